@@ -1,0 +1,1 @@
+"""The built-in agents: plug-ins that use only the public API of mecnet."""

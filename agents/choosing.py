@@ -1,0 +1,109 @@
+"""Each task takes its cheapest option, knowing how many others wait but not what they choose."""
+
+import math
+
+import numpy as np
+
+from mecnet import kernels
+from mecnet.kernels import NOWHERE, RELAY, SERVE, UPLOAD, Record, State
+
+# Of the other tasks near a station, this part is expected to use it.
+_RIVALRY = 0.7
+
+TERMS = kernels.record(
+    battery_price="f8",  # per joule, on top of the scenario's price
+    min_energy_j="f8",
+    max_energy_j="f8",
+    may_compute="?",
+    may_offload="?",
+    may_decline="?",  # drop a feasible task if that is cheaper
+)
+
+
+@kernels.kernel
+def choose(
+    state: State, terms: np.ndarray, actions: np.ndarray, nearby: np.ndarray, totals: np.ndarray
+) -> None:
+    """Fill `actions`. `nearby` (stations,) and `totals` (stations, 3) are scratch space."""
+    for r in range(actions.shape[0]):
+        _count_nearby(state, r, nearby)
+        for d in range(actions.shape[1]):
+            if state.devices[r, d].waiting:
+                _choose_one(state, r, d, terms[r, d], nearby, actions[r, d])
+        kernels.share_by_size(state, r, actions[r], totals)
+
+
+@kernels.inline
+def _home(state: State, r: int, d: int) -> tuple[int, int]:
+    """A device's nearest station, and the macro that it relays to first, if any."""
+    station = state.links[r, d, 0].station
+    if state.uplinks.shape[2] and state.stations[r, station].tx_power_w > 0:
+        return station, state.uplinks[r, station, 0].station
+    return station, NOWHERE
+
+
+@kernels.inline
+def _count_nearby(state: State, r: int, nearby: np.ndarray) -> None:
+    nearby[:] = 0
+    for d in range(state.devices.shape[1] if state.links.shape[2] else 0):
+        if state.devices[r, d].waiting:
+            station, macro = _home(state, r, d)
+            nearby[station] += 1
+            if macro != NOWHERE:
+                nearby[macro] += 1
+
+
+@kernels.inline
+def _expected_shares(
+    state: State, r: int, d: int, route: kernels.Route, nearby: np.ndarray
+) -> kernels.Shares:
+    station, macro = _home(state, r, d)
+    at_first = 1 + _RIVALRY * (nearby[route.first] - (route.first == station))
+    at_last = 1 + _RIVALRY * (nearby[route.last] - (route.last == station or route.last == macro))  # noqa: SIM109
+    return kernels.Shares(
+        kernels.free_share(state.resources[r, route.first, UPLOAD]) / at_first,
+        kernels.free_share(state.resources[r, route.last, RELAY]) / at_last,
+        kernels.free_share(state.resources[r, route.last, SERVE]) / at_last,
+    )
+
+
+@kernels.inline
+def _choose_one(
+    state: State, r: int, d: int, terms: Record, nearby: np.ndarray, action: Record
+) -> None:
+    run, device = state.runs[r], state.devices[r, d]
+    goal = kernels.goal_of(state, r, d, terms.battery_price, terms.min_energy_j, terms.max_energy_j)
+    least = kernels.drop_cost(run, goal.bits) if terms.may_decline else math.inf
+    action.mode = kernels.DROP
+    held_up = False
+    if terms.may_compute:
+        held_up = device.cpu_busy
+        plan = kernels.plan_local(device, goal)
+        if plan.cost < least:
+            least, action.mode, action.cpu_hz = plan.cost, kernels.COMPUTE, plan.setting
+    for number in range(kernels.route_count(state) if terms.may_offload else 0):
+        if not kernels.route_exists(state, r, d, number):
+            continue
+        route = kernels.route_at(state, r, d, number)
+        held_up |= _is_in_use(state, r, device, route)
+        if kernels.route_is_open(state, r, device, route):
+            shares = _expected_shares(state, r, d, route, nearby)
+            interference_w = state.stations[r, route.first].interference_w
+            plan = kernels.plan_offload(state, r, d, goal, route, shares, interference_w, least)
+            if plan.cost < least:
+                least, action.mode, action.route = plan.cost, kernels.OFFLOAD, number
+                action.tx_power_w, action.relay_power_w = plan.setting, plan.relay_power_w
+                action.server_share = plan.server_share
+    if action.mode == kernels.DROP and held_up and kernels.can_wait(run, goal):
+        action.mode = kernels.WAIT
+
+
+@kernels.inline
+def _is_in_use(state: State, r: int, device: Record, route: kernels.Route) -> bool:
+    """Whether running tasks hold any of what the route needs."""
+    band, server = state.resources[r, route.first, UPLOAD], state.resources[r, route.last, SERVE]
+    return (
+        band.free_units < band.units
+        or server.free_units < server.units
+        or not kernels.route_is_open(state, r, device, route)
+    )

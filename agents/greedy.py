@@ -1,0 +1,47 @@
+"""The cheapest feasible option for each task, with no thought for later ones."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from mecnet_agents.choosing import TERMS, choose
+
+import mecnet
+from mecnet import kernels, units
+
+
+class Greedy(mecnet.Agent):
+    """Gives each task, on its own, the feasible option of least estimated cost."""
+
+    class Settings(mecnet.Settings):
+        max_energy: units.Joules | None = None  # that a device spends on one task
+
+    may_compute = may_offload = True
+
+    def reset(self) -> None:
+        self.terms = np.zeros(self.shape, TERMS)
+        limit_j = self.settings.max_energy
+        self.terms["max_energy_j"] = math.inf if limit_j is None else limit_j
+        self.terms["may_compute"], self.terms["may_offload"] = self.may_compute, self.may_offload
+        self._action = mecnet.Action.blank(self.shape)
+        stations = self.network.station_position_m.shape[1]
+        self._arguments = (self.terms, self._action.rows, np.zeros(stations), np.zeros((stations, 3)))
+        self._choose: Callable[..., None] | None = None
+
+    def act(self, obs: mecnet.Observation) -> mecnet.Action:
+        if self._choose is None:
+            self._choose = kernels.specialize(choose, obs.state, *self._arguments)
+        self._choose(obs.state, *self._arguments)
+        return self._action
+
+
+class Local(Greedy):
+    """Greedy, but never offloads."""
+
+    may_offload = False
+
+
+class Edge(Greedy):
+    """Greedy, but never computes on the device."""
+
+    may_compute = False

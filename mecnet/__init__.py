@@ -1,0 +1,53 @@
+"""A discrete-event emulator of mobile edge computing."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `mecnet --help` does not wait for numba.
+_HOMES = {
+    "errors": ("AgentError", "ScenarioError", "UserError"),
+    "scenario": ("Scenario", "load", "units"),
+    "topology": ("Network",),
+    "topology.graph": ("graph",),
+    "control": (
+        *("Action", "Agent", "Mode", "Observation", "Outcome", "Settings"),
+        *("Device", "DeviceAgent", "DeviceOutcome", "Route", "Drop", "Local", "Offload", "Wait"),
+        *("Estimate", "estimate", "estimate_joint", "estimate_routes"),
+        *("Lookahead", "allocate", "make_agent"),
+    ),
+    "results": ("Result", "read_result"),
+    "engine": ("Simulation", "run"),
+    "checks": ("check",),
+}
+__all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]  # noqa: PLE0604
+
+if TYPE_CHECKING:
+    from mecnet import kernels as kernels
+    from mecnet.checks import check as check
+    from mecnet.control import *  # noqa: F403
+    from mecnet.engine import *  # noqa: F403
+    from mecnet.errors import AgentError as AgentError
+    from mecnet.errors import ScenarioError as ScenarioError
+    from mecnet.errors import UserError as UserError
+    from mecnet.results import *  # noqa: F403
+    from mecnet.scenario import Scenario as Scenario
+    from mecnet.scenario import load as load
+    from mecnet.scenario import units as units
+    from mecnet.topology import Network as Network
+    from mecnet.topology.graph import graph as graph
+
+
+def __getattr__(name: str) -> Any:
+    if name == "kernels":
+        return importlib.import_module("mecnet.kernels")
+    for home, names in _HOMES.items():
+        if name in names:
+            value = globals()[name] = getattr(importlib.import_module(f"mecnet.{home}"), name)
+            return value
+    raise AttributeError(f"module 'mecnet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

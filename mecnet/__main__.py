@@ -1,0 +1,3 @@
+from mecnet.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""What a plug-in sees."""
+
+from mecnet.control.action import Action, Mode
+from mecnet.control.agent import Agent, Settings
+from mecnet.control.allocation import allocate
+from mecnet.control.decisions import Drop, Local, Offload, Wait
+from mecnet.control.device_agent import Device, DeviceAgent, DeviceOutcome, Route
+from mecnet.control.estimates import Estimate, estimate, estimate_joint, estimate_routes
+from mecnet.control.lookahead import Lookahead
+from mecnet.control.observation import Observation
+from mecnet.control.outcome import Outcome
+from mecnet.control.registry import make_agent
+
+__all__ = [
+    "Action",
+    "Agent",
+    "Device",
+    "DeviceAgent",
+    "DeviceOutcome",
+    "Drop",
+    "Estimate",
+    "Local",
+    "Lookahead",
+    "Mode",
+    "Observation",
+    "Offload",
+    "Outcome",
+    "Route",
+    "Settings",
+    "Wait",
+    "allocate",
+    "estimate",
+    "estimate_joint",
+    "estimate_routes",
+    "make_agent",
+]

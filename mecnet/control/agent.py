@@ -1,0 +1,79 @@
+"""The base of all agents."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mecnet.control.action import Action
+from mecnet.control.observation import Observation
+from mecnet.control.outcome import Outcome
+from mecnet.scenario import Scenario
+from mecnet.scenario.nodes import Node
+from mecnet.scenario.strict import Strict, validate
+from mecnet.streams import stream
+from mecnet.topology import Network
+
+Recorder = Callable[[str, ArrayLike], None]
+
+
+class Settings(Strict):
+    """Subclass this as `Settings` inside an agent, with pydantic fields, to take settings."""
+
+
+class Configurable:
+    """Takes its nested `Settings` as keyword arguments, or from a scenario's `agents:`."""
+
+    Settings: Any = Settings
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = validate(self.Settings, Node.of(settings, type(self).__name__))
+
+    @functools.cached_property
+    def settings(self) -> Any:
+        """The defaults, for a subclass whose own `__init__` sets none."""
+        return validate(self.Settings, Node({}, type(self).__name__))
+
+
+class Agent(Configurable):
+    """Decides for the whole network at once, on arrays shaped (runs, devices[, routes])."""
+
+    network: Network
+    _recorder: Recorder | None = None
+
+    def reset(self) -> None:
+        """Prepare for a new batch of runs. `scenario`, `network`, `shape` and `rngs` are set."""
+
+    def act(self, obs: Observation) -> Action:
+        """Decide about each device's oldest waiting task."""
+        raise NotImplementedError(f"{type(self).__name__} must define act(self, obs)")
+
+    def observe(self, outcome: Outcome) -> None:
+        """Learn what the last slot cost."""
+
+    def record(self, name: str, value: ArrayLike) -> None:
+        """Report a metric: a number, one per run, or (runs, devices). NaN is left out."""
+        if self._recorder:
+            self._recorder(name, value)
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.network.scenario
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(runs, devices)."""
+        return self.network.device_position_m.shape[:2]
+
+    @functools.cached_property
+    def rngs(self) -> list[np.random.Generator]:
+        """One generator per run. Use each for its own run only, or runs depend on their batch."""
+        return [stream(seed, "agent") for seed in self.network.seeds]
+
+    def attach(self, network: Network, recorder: Recorder | None = None) -> None:
+        """Start on a batch of runs. The engine calls this; so does an agent that wraps another."""
+        self.network, self._recorder = network, recorder
+        self.__dict__.pop("rngs", None)
+        self.reset()

@@ -1,0 +1,26 @@
+"""A good full action from choices of site and route."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mecnet.control.action import Action, Mode, valid_rows
+from mecnet.control.observation import Observation
+from mecnet.kernels import allocation
+
+
+def allocate(obs: Observation, choices: ArrayLike, battery_price: ArrayLike = 0.0) -> Action:
+    """Choose frequencies, powers and shares for the given choices.
+
+    `choices` broadcasts to (runs, devices). Each is `Mode.WAIT`, `Mode.DROP`, `Mode.LOCAL`, or
+    `Mode.OFFLOAD + k` for route k. `battery_price` is a cost per joule that a device draws, on
+    top of the scenario's. A task whose choice cannot work waits if its deadline allows, and is
+    dropped if not.
+    """
+    choices = np.asarray(choices)
+    chosen = Action(np.minimum(choices, Mode.OFFLOAD), route=np.maximum(choices - Mode.OFFLOAD, 0))
+    action = Action(Mode.WAIT)
+    action.rows = valid_rows(chosen, obs.state)
+    stations = obs.state.stations.shape[1]
+    price = np.broadcast_to(battery_price, obs.shape).astype(float, order="C")
+    allocation.allocate(obs.state, action.rows, price, np.empty((stations, 3)), np.empty(stations))
+    return action

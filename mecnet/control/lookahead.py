@@ -1,0 +1,89 @@
+"""Playing slots ahead on a copy of the state, with the agent's own forecast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mecnet.control.action import Action, valid_rows
+from mecnet.control.observation import Observation
+from mecnet.control.outcome import Outcome
+from mecnet.errors import AgentError
+from mecnet.kernels import close_slot, grant, open_devices, open_stations
+
+
+class Lookahead:
+    """A private copy of the present. It knows no future draw, and helpers stay as they are.
+
+    ahead = mecnet.Lookahead(obs)
+    cost = ahead.step(action).cost
+    later = ahead.observe(task_bits=5000, harvest_j=4e-4)
+    cost += ahead.step(other.act(later)).cost
+    """
+
+    def __init__(self, obs: Observation) -> None:
+        self._state = obs.state.copy()
+        self._state.devices["probability"] = 0.5  # see `chance` below
+        self._network, self._slot = obs.network, obs.slot
+        self._obs: Observation | None = self._observation()
+
+    def step(self, action: Action) -> Outcome:
+        """Play `action` to the next boundary. Without an `observe` before it, nothing arrives."""
+        obs = self._obs or self.observe()
+        grant(self._state, valid_rows(action, obs.state))
+        obs.expire()
+        if close_slot(self._state):
+            self._state = self._state.with_room()
+        self._obs, self._slot = None, self._slot + 1
+        return Outcome.of(self._state, self._slot - 1)
+
+    def observe(
+        self,
+        *,
+        task_bits: ArrayLike = 0.0,
+        harvest_j: ArrayLike = 0.0,
+        fading: ArrayLike = 1.0,
+        station_harvest_j: ArrayLike = 0.0,
+        backhaul_fading: ArrayLike = 1.0,
+    ) -> Observation:
+        """Begin the next slot with a forecast. A task arrives where `task_bits` is above 0.
+
+        The arguments broadcast to (runs, devices) or (runs, stations); fading has one more axis,
+        for the stations in reach, and multiplies the mean gain.
+        """
+        if self._obs:
+            raise AgentError("this slot has begun already: call step(action) before observe()")
+        state = self._state
+        bits = _forecast("task_bits", task_bits, state.devices.shape)
+        chance = np.where(bits > 0, 0.0, 1.0)
+        open_devices(
+            state,
+            0,
+            0,
+            chance,
+            bits,
+            _forecast("harvest_j", harvest_j, state.devices.shape),
+            _forecast("fading", fading, state.links.shape),
+        )
+        open_stations(
+            state,
+            0,
+            0,
+            _forecast("station_harvest_j", station_harvest_j, state.stations.shape),
+            _forecast("backhaul_fading", backhaul_fading, state.uplinks.shape),
+        )
+        self._obs = self._observation()
+        return self._obs
+
+    def _observation(self) -> Observation:
+        return Observation(self._state.read_only(), self._network, self._slot)
+
+
+def _forecast(name: str, value: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """`value` as the draws of a block of one slot."""
+    block = np.empty((shape[0], 1, *shape[1:]))
+    try:
+        block[:, 0] = value
+    except ValueError:
+        raise AgentError(f"{name}: expected numbers that broadcast to {shape}") from None
+    if not (np.isfinite(block) & (block >= 0)).all():
+        raise AgentError(f"{name}: expected finite values of at least 0")
+    return block

@@ -1,0 +1,154 @@
+"""Finding an agent by name, file or entry point, and giving it its settings."""
+
+import hashlib
+import importlib
+import importlib.metadata
+import inspect
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mecnet.control.agent import Agent
+from mecnet.control.device_agent import DeviceAgent, Team, author
+from mecnet.errors import AgentError, suggest
+from mecnet.scenario import Scenario
+from mecnet.scenario.nodes import Node
+from mecnet.scenario.strict import validate
+
+ENTRY_POINTS = "mecnet.agents"
+
+AgentClass = type[Agent] | type[DeviceAgent]
+AgentLike = str | Agent | DeviceAgent | AgentClass
+
+
+def registered() -> dict[str, importlib.metadata.EntryPoint]:
+    """Every installed agent, by name."""
+    points = importlib.metadata.entry_points(group=ENTRY_POINTS)
+    return {point.name: point for point in sorted(points, key=lambda point: point.name)}
+
+
+def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
+    """An `Agent` from an instance, a class or a name.
+
+    A name is a registered one, `file.py:Class`, `module:Class`, or a label under the `agents:` of
+    `scenario`. Settings found there apply to names only.
+    """
+    if isinstance(agent, str):
+        kind, settings = _resolve(agent, scenario)
+        agent = _instantiate(kind, settings)
+    elif isinstance(agent, type):
+        agent = _instantiate(_agent_class(agent, agent.__name__), {})
+    if isinstance(agent, DeviceAgent):
+        return Team(agent)
+    if not isinstance(agent, Agent):
+        raise AgentError(f"expected an Agent, a DeviceAgent or a name, got {agent!r:.60}")
+    return agent
+
+
+def check_settings(scenario: Scenario) -> None:
+    """Validate all of `agents:`, since a misspelt name there would lose its settings unnoticed."""
+    for label in scenario.agents:
+        _resolve(label, scenario)
+
+
+def describe(agent: Agent) -> dict[str, Any]:
+    """An entry for `agents:` that makes this agent again, with every setting spelt out."""
+    own = author(agent)
+    kind = type(own)
+    reference = f"{kind.__module__}:{kind.__qualname__}"
+    names = {point.value: name for name, point in registered().items()}
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    if reference not in names and file and "." not in kind.__module__:
+        reference = f"{Path(file).absolute()}:{kind.__qualname__}"
+    return {"use": names.get(reference, reference), **own.settings.model_dump(mode="json")}
+
+
+def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[str, Any]]:
+    labels = scenario.agents if scenario else {}
+    written = scenario.written if scenario else Node({}, "")
+    entry = labels.get(label, {})
+    if label in labels:
+        key = ["agents", label, *(["use"] if "use" in entry else [])]
+        blame = f"{written.find(key).where}: {'.'.join(key)}: "
+    else:
+        named = written.find(["agent"])
+        blame = f"{named.where}: agent: " if named.value == label else ""
+    try:
+        others = {} if label in labels else labels
+        kind = _find(str(entry.get("use", label)), others)
+    except AgentError as error:
+        raise AgentError(f"{blame}{error}") from None
+    node = written.find(["agents", label])
+    if not isinstance(node.value, dict) or node.value.keys() != entry.keys():
+        node = Node.of(entry, f"agent {label}")
+    node = node._replace(value={key: item for key, item in node.value.items() if key != "use"})
+    validate(kind.Settings, node, ["agents", label])
+    return kind, node.plain()
+
+
+def _instantiate(kind: AgentClass, settings: dict[str, Any]) -> Agent | DeviceAgent:
+    try:
+        inspect.signature(kind).bind(**settings)
+    except TypeError as error:
+        raise AgentError(
+            f"cannot make {kind.__name__}: {error}; an __init__ of its own should take "
+            "**settings and pass them to super().__init__"
+        ) from None
+    return kind(**settings)
+
+
+def _find(name: str, labels: Mapping[str, Any]) -> AgentClass:
+    source, _, member = name.rpartition(":")
+    if not source:
+        points = registered()
+        if name in points:
+            return _agent_class(points[name].load(), name)
+        if name.endswith(".py"):
+            raise AgentError(f"name the class too: {name}:ClassName")
+        raise AgentError(f"no agent named {name!r}; {suggest(name, {**points, **labels})}")
+    module = _run_file(Path(source)) if source.endswith(".py") else _import(source)
+    if not hasattr(module, member):
+        own = [key for key, value in vars(module).items() if _is_agent_class(value)]
+        hint = suggest(member, own) if own else "it defines no agent"
+        raise AgentError(f"{source} has no class {member!r}; {hint}")
+    return _agent_class(getattr(module, member), name)
+
+
+def _is_agent_class(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Agent | DeviceAgent)
+
+
+def _agent_class(value: Any, name: str) -> AgentClass:
+    if not _is_agent_class(value):
+        raise AgentError(f"{name} is not a subclass of mecnet.Agent or mecnet.DeviceAgent")
+    return value
+
+
+def _import(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise AgentError(f"cannot import {name}: {error}; for a file, write path.py:Class") from None
+
+
+def _run_file(path: Path) -> ModuleType:
+    path = path.expanduser().absolute()
+    if not path.is_file():
+        raise AgentError(f"no such file: {path}")
+    source = path.read_bytes()
+    # Named by content, so that a notebook picks up an edit, and `random.py` shadows nothing.
+    name = f"mecnet_plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        sys.path.append(str(path.parent))  # for the modules beside it
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        finally:
+            sys.path.remove(str(path.parent))
+    return sys.modules[name]

@@ -1,0 +1,116 @@
+"""The process that takes every slot through its steps, and asks the agent."""
+
+import numpy as np
+import simpy
+
+from mecnet.control import Action, Agent, Observation, Outcome
+from mecnet.control.action import default_rows, invalid, rows_of
+from mecnet.control.device_agent import learns
+from mecnet.engine.watching import Watcher
+from mecnet.engine.world import Process, World
+from mecnet.kernels import close_slot, specialize
+from mecnet.kernels.admission import admit, first_invalid
+from mecnet.kernels.granting import launch
+from mecnet.results.recording import Recording
+
+
+class Controller:
+    """With an agent it runs to the end; without one it pauses before each decision and after each slot."""
+
+    def __init__(self, world: World, recording: Recording) -> None:
+        self._world, self._recording = world, recording
+        self.watchers: dict[int, Watcher] = {}
+        self.pending: Observation | None = None  # the observation that awaits a decision
+        self.deciding_slot = 0
+        self.finished = False
+        self._agent: Agent | None = None
+        self._learns = self._paused = False
+        self._decided = world.clock.env.event()
+        self._failure: BaseException | None = None
+        self._shape = world.state.devices.shape
+        self._rows = default_rows(self._shape)
+        self._first_invalid = specialize(first_invalid, world.state, self._rows)
+        self._admit = specialize(admit, world.state, self._rows)
+        self._launch = specialize(launch, world.state)
+        self._close = specialize(close_slot, world.state)
+        world.clock.env.process(self._guarded())
+
+    def proceed(self) -> None:
+        """Let SimPy run until the next pause."""
+        step = self._world.clock.env.step
+        self._paused = self.finished
+        try:
+            while not self._paused:
+                step()
+        except BaseException as error:
+            self._failure = error
+        if self._failure:
+            self.finished = True
+            self._recording.close()
+            raise self._failure
+
+    def decide(self, action: Action) -> None:
+        """Answer `pending`. An invalid action changes nothing, so the caller can try again."""
+        self._rows = self._valid_rows(action)
+        self._decided.succeed()
+
+    def hand_over(self, agent: Agent) -> None:
+        self._agent, self._learns = agent, learns(agent)
+        if self.pending:
+            self._decided.succeed()
+
+    def _valid_rows(self, action: Action) -> np.ndarray:
+        rows = rows_of(action, self._shape)
+        if (index := self._first_invalid(self._world.state, rows)) >= 0:
+            raise invalid(self._world.visible, rows, index)
+        return rows
+
+    def _guarded(self) -> Process:
+        """SimPy would re-raise a copy of an agent's exception, which not every type allows."""
+        try:
+            yield from self._slots()
+        except Exception as error:
+            self._failure = error
+        self.finished = self._paused = True
+
+    def _await_decision(self, obs: Observation) -> simpy.Event:
+        self.pending, self._paused = obs, True
+        self._decided = self._world.clock.env.event()
+        return self._decided
+
+    def _slots(self) -> Process:
+        world, clock, watchers = self._world, self._world.clock, self.watchers
+        network, slots, kept = world.network, world.scenario.slots, world.state.slots.shape[1]
+        for slot in range(slots):
+            yield clock.open()
+            self.deciding_slot = slot
+            obs = Observation(world.visible, network, slot)
+            if self._agent is None:
+                yield self._await_decision(obs)
+                self.pending = None
+            agent = self._agent
+            rows = self._rows if agent is None else self._valid_rows(agent.act(obs))
+            obs.expire()
+            self._admit(world.state, rows)
+
+            yield clock.grant()
+            self._launch(world.state)
+            clock.launched = True
+            for watcher in watchers.values():
+                watcher.foresee()
+
+            yield clock.next_boundary()
+            if self._close(world.state):
+                self._recording.take_tasks(world.state)
+                world.make_room(self._recording.rows_per_run if world.state.log.size else 0)
+            clock.slot, clock.launched = slot + 1, False
+            if kept > 1 and clock.slot % kept == 0:
+                self._recording.take_slots(world.state, clock.slot)
+            for watcher in watchers.values():
+                watcher.begin_slot()
+            if agent is None:
+                self._paused = clock.slot < slots
+            elif self._learns:
+                agent.observe(Outcome.of(world.state, slot))
+        yield clock.last_word()
+        self._recording.finish(world.state, slots)

@@ -1,0 +1,56 @@
+"""One call from a scenario to a result."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from mecnet.control.registry import AgentLike
+from mecnet.engine.progress import compile_notice, progress_bar
+from mecnet.engine.simulation import Simulation
+from mecnet.engine.world import Process
+from mecnet.results import Result
+from mecnet.results.folder import staged, write_result
+from mecnet.scenario import ScenarioLike
+
+
+def run(
+    scenario: ScenarioLike,
+    agent: AgentLike | None = None,
+    *,
+    seed: int | None = None,
+    runs: int | None = None,
+    tasks: bool | None = None,
+    slots: bool | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    processes: Iterable[Callable[[Simulation], Process]] = (),
+    progress: bool = False,
+) -> Result:
+    """Run `agent` on the seeds `seed` to `seed + runs - 1`; all three default to the scenario's.
+
+    `tasks` and `slots` keep those tables; with `out`, the result folder, they default to true.
+    Each of `processes` is called with the `Simulation`, and returns a SimPy generator.
+    """
+    target = None if out is None else Path(out).expanduser().absolute()
+    with contextlib.ExitStack() as stack:
+        stage = stack.enter_context(staged(target, overwrite)) if target else None
+        if progress:
+            stack.enter_context(compile_notice())
+        simulation = Simulation(
+            scenario,
+            seed=seed,
+            runs=runs,
+            tasks=bool(target) if tasks is None else tasks,
+            slots=bool(target) if slots is None else slots,
+            folder=stage,
+        )
+        for process in processes:
+            simulation.process(process(simulation))
+        if progress:
+            stack.enter_context(progress_bar(simulation))
+        result = simulation.run(agent)
+        if stage:
+            write_result(stage, result, simulation.network)
+            result.folder = target
+    return result

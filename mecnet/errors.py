@@ -1,0 +1,29 @@
+"""Mistakes that a user can fix. The command line prints them and exits with status 2."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """Something is wrong with what the user supplied; the message says what and where."""
+
+
+class ScenarioError(UserError):
+    """A scenario, an override or a file that it names is invalid."""
+
+
+class AgentError(UserError):
+    """An agent cannot be loaded, or made an invalid decision."""
+
+
+def nearest(word: str, valid: Iterable[str]) -> str | None:
+    """The valid word that `word` is most likely a misspelling of, if any is close."""
+    matches = difflib.get_close_matches(word.lower(), list(valid), n=1)
+    return matches[0] if matches else None
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """The end of a message: the nearest valid word, or else all of them."""
+    words = list(valid)
+    match = nearest(word, words)
+    return f"did you mean {match!r}?" if match else f"expected one of: {', '.join(words)}"

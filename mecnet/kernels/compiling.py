@@ -1,0 +1,63 @@
+"""The one way that functions are compiled."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` with numba, and keep the result on disk.
+
+    A kernel may not allocate: without numba's reference counting, handing the state to another
+    kernel costs nothing. Dividing by zero gives infinity, as in numpy.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """A `kernel` whose body is copied into its callers, for small pieces of hot loops."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating(function: Function) -> Function:
+    """A `kernel` that may make arrays and lists."""
+    return _compile(function, _nrt=True)
+
+
+def specialize(function: Function, *example: Any) -> Function:
+    """A kernel's machine code for arguments of exactly the types of `example`.
+
+    Calling it skips numba's type check, which takes a microsecond for the state: more than the
+    kernel itself on a small network. Other types would crash, so use it on your own arrays only.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    return function.compile(tuple(map(numba.typeof, example)))  # type: ignore[attr-defined]
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    # With no writable folder, or no source file, compile each time rather than fail.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+        # numba looks only at the function's own file, and would miss a change in one it calls.
+        folders = (Path(__file__).parent, Path(inspect.getfile(function)).parent)
+        index = compiled._cache._cache_file
+        index._source_stamp = (index._source_stamp, *map(_digest, folders))
+    return compiled
+
+
+@functools.cache
+def _digest(folder: Path) -> bytes:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")) if path.is_file())
+    return hashlib.sha256(b"".join(sources)).digest()

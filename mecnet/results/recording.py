@@ -1,0 +1,105 @@
+"""Streaming a simulation's tables to disk, so that memory does not grow with the slots."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mecnet.errors import AgentError
+from mecnet.kernels import State
+from mecnet.kernels.tasks import log_in_flight
+from mecnet.results.tables import TableFile, slot_columns, task_columns
+from mecnet.scenario import Scenario
+
+ROWS_PER_WRITE = 1 << 16
+
+
+class Recording:
+    """The tables that were asked for, and the agent's own metrics."""
+
+    def __init__(self, scenario: Scenario, folder: Path | None, tasks: bool, slots: bool) -> None:
+        self._scenario = scenario
+        wanted = {"tasks": tasks, "slots": slots, "records": slots}
+        self._files = {
+            name: TableFile(folder / f"{name}.parquet") for name in wanted if folder and wanted[name]
+        }
+        self._slots_written = 0
+        self._records: list[tuple[str, int, np.ndarray]] = []
+        self._totals: dict[str, np.ndarray] = {}
+        self.rows_per_run = max(ROWS_PER_WRITE // scenario.runs, 1)
+
+    def take_tasks(self, state: State) -> None:
+        """Empty the state's log, keeping the tasks that arrived after the warm-up."""
+        if file := self._files.get("tasks"):
+            kept = np.arange(state.log.shape[1]) < state.runs["log_rows"][:, None]
+            kept &= state.log["arrived_slot"] >= self._scenario.warmup
+            tasks = state.log.view(f"V{state.log.itemsize}")[kept].view(state.log.dtype)
+            file.append(task_columns(tasks, np.nonzero(kept)[0], self._scenario.slot))
+        state.runs["log_rows"] = 0
+
+    def take_slots(self, state: State, slot: int) -> None:
+        """Write the slots before `slot`, which must be done before they are overwritten."""
+        if file := self._files.get("slots"):
+            numbers = np.arange(max(self._slots_written, self._scenario.warmup), slot)
+            rows = state.slots[:, numbers % state.slots.shape[1]]
+            file.append(slot_columns(rows, numbers, self._scenario.slot))
+            self._slots_written = slot
+
+    def record(self, slot: int, name: str, value: ArrayLike) -> None:
+        """Add to one of the agent's own metrics."""
+        runs = self._scenario.runs
+        try:
+            values = np.asarray(value, dtype=float)
+            values = np.broadcast_to(values, (runs, *values.shape[1:])).reshape(runs, -1)
+        except (TypeError, ValueError):
+            raise AgentError(
+                f"record({name!r}, ...): expected a number, or an array whose first axis is the "
+                f"{runs} runs; got shape {np.shape(value)}"
+            ) from None
+        if slot < self._scenario.warmup:
+            return
+        known = ~np.isnan(values)
+        with np.errstate(invalid="ignore"):
+            means = np.where(known, values, 0).sum(axis=1) / known.sum(axis=1)
+        totals = self._totals.setdefault(str(name), np.zeros((2, runs)))
+        totals += np.where(np.isnan(means), 0, [means, np.ones(runs)])
+        if "records" in self._files:
+            self._records.append((str(name), slot, means))
+            if len(self._records) >= self.rows_per_run:
+                self._write_records()
+
+    def recorded(self) -> dict[str, np.ndarray]:
+        """Each of the agent's metrics, averaged over the slots of each run."""
+        with np.errstate(invalid="ignore"):
+            return {name: total / count for name, (total, count) in self._totals.items()}
+
+    def _write_records(self) -> None:
+        names, slots, values = zip(*self._records, strict=True)
+        runs = self._scenario.runs
+        self._files["records"].append(
+            {
+                "run": np.tile(np.arange(runs, dtype=np.int32), len(slots)),
+                "slot": np.repeat(slots, runs),
+                "name": np.repeat(np.array(names, dtype=object), runs),
+                "value": np.concatenate(values),
+            }
+        )
+        self._records.clear()
+
+    def finish(self, state: State, slot: int) -> None:
+        """Write what is left, with the tasks still in flight."""
+        self.take_slots(state, slot)
+        self.take_tasks(state)
+        if "tasks" in self._files:
+            for position in range(max(state.devices["waiting"].max(), 1)):
+                log_in_flight(state, position)
+                if state.runs["log_rows"].max() + state.devices.shape[1] > state.log.shape[1]:
+                    self.take_tasks(state)
+            self.take_tasks(state)
+        if self._records:
+            self._write_records()
+        self.close()
+
+    def close(self) -> None:
+        for file in self._files.values():
+            file.close()

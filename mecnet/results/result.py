@@ -1,0 +1,111 @@
+"""What a run returns."""
+
+import functools
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mecnet.errors import UserError
+from mecnet.results.tables import FORMAT
+from mecnet.scenario import Scenario, load
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUMMARY = "summary.json"
+# Each table, and the columns that order its rows.
+TABLES = {
+    "tasks": ["run", "arrived_s", "device"],
+    "slots": ["run", "slot"],
+    "records": ["run", "slot"],
+    "positions": ["run"],
+    "runs": ["run"],
+}
+
+
+class Result:
+    """A summary, and the tables that were asked for, which are read from disk on first use."""
+
+    def __init__(
+        self,
+        summary: dict[str, Any],
+        per_run: dict[str, np.ndarray],
+        scenario: Callable[[], Scenario],
+        folder: Path | None,
+        keep_alive: object = None,
+    ) -> None:
+        self.summary = summary
+        self.per_run = per_run  # the summary's metrics, as arrays with an entry per run
+        self.folder = folder
+        self._scenario = scenario
+        self._keep_alive = keep_alive  # a temporary folder lasts as long as its result
+
+    @functools.cached_property
+    def scenario(self) -> Scenario:
+        """With the seed, the runs and the agent that were used."""
+        return self._scenario()
+
+    @functools.cached_property
+    def tasks(self) -> "pd.DataFrame":
+        """A row per task."""
+        return self._table("tasks", "pass tasks=True")
+
+    @functools.cached_property
+    def slots(self) -> "pd.DataFrame":
+        """A row per run and slot."""
+        return self._table("slots", "pass slots=True")
+
+    @functools.cached_property
+    def records(self) -> "pd.DataFrame":
+        """A row per run and call of the agent's `record`."""
+        return self._table("records", "pass slots=True, with an agent that calls record()")
+
+    @functools.cached_property
+    def positions(self) -> "pd.DataFrame":
+        """A row per run and node."""
+        return self._table("positions", "pass out=FOLDER")
+
+    def _table(self, name: str, remedy: str) -> "pd.DataFrame":
+        if self.folder is None or not (self.folder / f"{name}.parquet").exists():
+            raise UserError(f"this result has no {name} table; to keep one, {remedy}")
+        if (self.folder / SUMMARY).exists() and _read_summary(self.folder) != self.summary:
+            raise UserError(f"{self.folder} has been overwritten by another result")
+        return _read_table(self.folder, name)
+
+    def __repr__(self) -> str:
+        shown = ("agent", "runs", "cost_per_task", "drop_ratio", "mean_delay_s")
+        return f"Result({', '.join(f'{key}={self.summary[key]!r}' for key in shown)})"
+
+
+def read_result(folder: str | os.PathLike[str]) -> Result:
+    """Open a folder that `mecnet run --out` or `mecnet.run(out=...)` wrote."""
+    path = Path(folder).absolute()
+    summary = _read_summary(path)
+    per_run = {name: column.to_numpy() for name, column in _read_table(path, "runs").items()}
+    return Result(summary, per_run, functools.partial(load, path / "scenario.yaml"), path)
+
+
+def _read_summary(folder: Path) -> dict[str, Any]:
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+    except (OSError, ValueError) as error:
+        raise UserError(f"{folder} holds no finished result: {SUMMARY}: {error}") from None
+    version = summary.get("format") if isinstance(summary, dict) else None
+    if version != FORMAT:
+        raise UserError(f"{folder} has result format {version!r}; this mecnet reads {FORMAT}")
+    return summary
+
+
+def _read_table(folder: Path, name: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    path = folder / f"{name}.parquet"
+    try:
+        table = pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot read {path}: {error}") from None
+    return table.sort_values(TABLES[name], kind="stable", ignore_index=True)

@@ -1,0 +1,62 @@
+"""Positions in metres, from each group's `place`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mecnet.scenario import Scenario
+from mecnet.scenario.schema import Group
+from mecnet.streams import stream
+
+
+def place_groups(scenario: Scenario, seeds: Sequence[int]) -> dict[tuple[str, str], np.ndarray]:
+    """Each group's positions, shaped (runs, nodes, 2), by its key in `scenario.groups`."""
+    placing = seeds if scenario.placement_seed is None else [scenario.placement_seed]
+    groups = scenario.groups
+    placed: dict[tuple[str, str], np.ndarray] = {}
+    for key in scenario.placement_order():
+        group, place = groups[key], groups[key].place
+        if place.around is None and place.area is None:
+            points = _given(scenario, group)
+        else:
+            shape = (group.size, 2)
+            chance = np.array([stream(seed, "placement", *key).random(shape) for seed in placing])
+            if place.around is not None and place.distance is not None:
+                centres = placed[scenario.group_key(place.around)]
+                distance_m = place.distance.quantile(chance[..., :1])
+                bearing = 2 * np.pi * chance[..., 1]
+                points = centres[:, np.arange(group.size) % centres.shape[1]] + distance_m * (
+                    np.stack([np.cos(bearing), np.sin(bearing)], axis=-1)
+                )
+            else:
+                points = chance * place.area + (place.corner or 0.0)
+        placed[key] = np.broadcast_to(points, (len(seeds), group.size, 2))
+    return placed
+
+
+def _given(scenario: Scenario, group: Group) -> np.ndarray:
+    place = group.place
+    if place.grid:
+        row, column = np.divmod(np.arange(group.size), place.grid[0])
+        return np.column_stack([column, row]) * place.spacing + (place.corner or 0.0)
+    if place.table is None:
+        return np.array(place.at)
+    return _project(scenario, place.table.points) if place.table.geographic else place.table.points
+
+
+def _project(scenario: Scenario, degrees: np.ndarray) -> np.ndarray:
+    """Metres east and north of the scenario's origin, by an azimuthal equidistant projection."""
+    import pyproj
+
+    latitude, longitude = _origin(scenario)
+    projection = pyproj.Proj(proj="aeqd", lat_0=latitude, lon_0=longitude, ellps="WGS84")
+    return np.column_stack(projection(degrees[:, 1].tolist(), degrees[:, 0].tolist()))
+
+
+def _origin(scenario: Scenario) -> tuple[float, float]:
+    if scenario.origin:
+        return scenario.origin.latitude, scenario.origin.longitude
+    tables = (group.place.table for group in scenario.groups.values())
+    latitude, longitude = next(table for table in tables if table and table.geographic).points.T
+    # The mean direction, since the plain mean of 179° and -179° is on the far side of the Earth.
+    return latitude.mean(), np.angle(np.exp(1j * np.radians(longitude)).mean(), deg=True)

@@ -1,0 +1,1 @@
+"""Bundled scenarios. The first comment of each file is its line in `mecnet list`."""

@@ -1,0 +1,1 @@
+"""Bundled topologies: scenario fragments with stations only, for `extends`."""

@@ -9,6 +9,9 @@ from mecnet.kernels import NOWHERE, RELAY, SERVE, UPLOAD, Record, State
 
 # Of the other tasks near a station, this part is expected to use it.
 _RIVALRY = 0.7
+# Last slot's interference says little about this one's. Where there can be any, plans count on
+# only a part of the band, which allows for some of the rivals as well.
+_MARGIN_IN_INTERFERENCE, _RIVALRY_IN_INTERFERENCE = 0.45, 0.3
 
 TERMS = kernels.record(
     battery_price="f8",  # per joule, on top of the scenario's price
@@ -26,10 +29,11 @@ def choose(
 ) -> None:
     """Fill `actions`. `nearby` (stations,) and `totals` (stations, 3) are scratch space."""
     for r in range(actions.shape[0]):
-        _count_nearby(state, r, nearby)
+        tasks = _count_nearby(state, r, nearby)
+        uncertain = state.runs[r].interference and tasks > 1 and state.links.shape[2] > 1
         for d in range(actions.shape[1]):
             if state.devices[r, d].waiting:
-                _choose_one(state, r, d, terms[r, d], nearby, actions[r, d])
+                _choose_one(state, r, d, terms[r, d], nearby, uncertain, actions[r, d])
         kernels.share_by_size(state, r, actions[r], totals)
 
 
@@ -43,25 +47,30 @@ def _home(state: State, r: int, d: int) -> tuple[int, int]:
 
 
 @kernels.inline
-def _count_nearby(state: State, r: int, nearby: np.ndarray) -> None:
-    nearby[:] = 0
+def _count_nearby(state: State, r: int, nearby: np.ndarray) -> int:
+    """Count the devices with a task by station, and in all."""
+    nearby[:] = tasks = 0
     for d in range(state.devices.shape[1] if state.links.shape[2] else 0):
         if state.devices[r, d].waiting:
             station, macro = _home(state, r, d)
             nearby[station] += 1
             if macro != NOWHERE:
                 nearby[macro] += 1
+            tasks += 1
+    return tasks
 
 
 @kernels.inline
 def _expected_shares(
-    state: State, r: int, d: int, route: kernels.Route, nearby: np.ndarray
+    state: State, r: int, d: int, route: kernels.Route, nearby: np.ndarray, uncertain: bool
 ) -> kernels.Shares:
     station, macro = _home(state, r, d)
-    at_first = 1 + _RIVALRY * (nearby[route.first] - (route.first == station))
-    at_last = 1 + _RIVALRY * (nearby[route.last] - (route.last == station or route.last == macro))  # noqa: SIM109
+    margin = _MARGIN_IN_INTERFERENCE if uncertain else 1.0
+    rivalry = _RIVALRY_IN_INTERFERENCE if uncertain else _RIVALRY
+    at_first = 1 + rivalry * (nearby[route.first] - (route.first == station))
+    at_last = 1 + rivalry * (nearby[route.last] - (route.last == station or route.last == macro))
     return kernels.Shares(
-        kernels.free_share(state.resources[r, route.first, UPLOAD]) / at_first,
+        kernels.free_share(state.resources[r, route.first, UPLOAD]) / at_first * margin,
         kernels.free_share(state.resources[r, route.last, RELAY]) / at_last,
         kernels.free_share(state.resources[r, route.last, SERVE]) / at_last,
     )
@@ -69,7 +78,7 @@ def _expected_shares(
 
 @kernels.inline
 def _choose_one(
-    state: State, r: int, d: int, terms: Record, nearby: np.ndarray, action: Record
+    state: State, r: int, d: int, terms: Record, nearby: np.ndarray, uncertain: bool, action: Record
 ) -> None:
     run, device = state.runs[r], state.devices[r, d]
     goal = kernels.goal_of(state, r, d, terms.battery_price, terms.min_energy_j, terms.max_energy_j)
@@ -87,7 +96,7 @@ def _choose_one(
         route = kernels.route_at(state, r, d, number)
         held_up |= _is_in_use(state, r, device, route)
         if kernels.route_is_open(state, r, device, route):
-            shares = _expected_shares(state, r, d, route, nearby)
+            shares = _expected_shares(state, r, d, route, nearby, uncertain)
             interference_w = state.stations[r, route.first].interference_w
             plan = kernels.plan_offload(state, r, d, goal, route, shares, interference_w, least)
             if plan.cost < least:

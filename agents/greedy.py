@@ -25,7 +25,12 @@ class Greedy(mecnet.Agent):
         self.terms["may_compute"], self.terms["may_offload"] = self.may_compute, self.may_offload
         self._action = mecnet.Action.blank(self.shape)
         stations = self.network.station_position_m.shape[1]
-        self._arguments = (self.terms, self._action.rows, np.zeros(stations), np.zeros((stations, 3)))
+        self._arguments = (
+            self.terms,
+            self._action.rows,
+            np.zeros(stations),
+            np.zeros((stations, 3)),
+        )
         self._choose: Callable[..., None] | None = None
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:

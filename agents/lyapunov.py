@@ -39,15 +39,19 @@ class Lyapunov(Greedy):
         elif settings.v and settings.min_energy:
             # LODCO's choice: below the largest spend, any spend costs more than a drop.
             local_j = group.kappa * tasks.size.high * tasks.cycles_per_bit * group.cpu**2
-            spend_j = min(max(local_j, group.tx_power * scenario.slot), settings.max_energy or math.inf)
+            spend_j = min(
+                max(local_j, group.tx_power * scenario.slot), settings.max_energy or math.inf
+            )
             theta_j = min(theta_j, spend_j + settings.v * drop_cost / settings.min_energy)
         if settings.v:
             return settings.v, theta_j
-        # At an empty battery, spending a task's share of the harvest costs as much as a drop.
+        # At an empty battery, spending a task's share of the harvest costs an eighth of a drop.
         harvest_j = group.harvest.power * scenario.slot if group.harvest else 0.0
         income_j = harvest_j + group.battery.initial_j / scenario.slots
         share_j = income_j / max(tasks.probability, 1 / scenario.slots)
-        return (theta_j * share_j / drop_cost if theta_j * share_j * drop_cost else math.inf), theta_j
+        return (
+            8 * theta_j * share_j / drop_cost if theta_j * share_j * drop_cost else math.inf
+        ), theta_j
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
         _price(obs.state, self.v, self.theta_j, self.terms, self._action.rows)

@@ -10,7 +10,7 @@ _DEVICE_SLOTS_PER_DRAW = 256
 
 
 class Random(mecnet.Agent):
-    """Picks uniformly among local and the valid routes, with uniform frequency, power and shares."""
+    """Picks among local and the valid routes, with frequency, power and shares all uniform."""
 
     def reset(self) -> None:
         runs, devices = self.shape

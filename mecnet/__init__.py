@@ -21,7 +21,7 @@ _HOMES = {
     "engine": ("Simulation", "run"),
     "checks": ("check",),
 }
-__all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]  # noqa: PLE0604
+__all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
 
 if TYPE_CHECKING:
     from mecnet import kernels as kernels

@@ -1,1 +1,5 @@
+"""What `mecnet check` knows about senseless scenarios and broken agents."""
 
+from mecnet.checks.scenarios import Finding, check
+
+__all__ = ["Finding", "check"]

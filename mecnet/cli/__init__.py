@@ -1,1 +1,46 @@
+"""The `mecnet` command. Each command imports the simulator only when it runs."""
 
+import sys
+from typing import Annotated
+
+import typer
+
+import mecnet
+from mecnet.cli import check, listing, run
+from mecnet.cli.mistakes import explain
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.command)
+app.command("check")(check.command)
+app.command("list")(listing.command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"mecnet {mecnet.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Emulate mobile edge computing, with radio and batteries."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="mecnet")
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        print(message, file=sys.stderr)
+        raise SystemExit(2) from None

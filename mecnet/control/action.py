@@ -111,7 +111,7 @@ def _assign(rows: np.ndarray, name: str, value: Any) -> None:
     if array.dtype.kind not in "iuf" and (array.dtype.kind != "b" or name == "mode"):
         raise AgentError(f"{name}: expected numbers, got {value!r:.60}")
     try:
-        if name in ("mode", "route") and array.dtype.kind == "f":
+        if name in ("mode", "route") and array.size and _may_not_fit(array):
             # Whatever is not a whole number becomes -1, which is refused where it is used.
             array = np.where((array == np.floor(array)) & (np.abs(array) < 2**31), array, -1)
         rows[name] = array
@@ -120,6 +120,10 @@ def _assign(rows: np.ndarray, name: str, value: Any) -> None:
             f"{name}: expected a shape that broadcasts to (runs, devices) = {rows.shape}, "
             f"got {array.shape}"
         ) from None
+
+
+def _may_not_fit(array: np.ndarray) -> bool:
+    return array.dtype.kind == "f" or int(np.bitwise_or.reduce(array, axis=None)) >> 31 != 0
 
 
 def valid_rows(action: Action, state: State) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Agents that decide for one device at a time, on plain numbers."""
 
 import copy
+import inspect
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -63,9 +64,25 @@ class _Routes(Sequence[Route]):
 
 
 class Device:
-    """A device with a task waiting. It has each per-device field of `Observation`, as a number."""
+    """A device with a task waiting. Its fields are those of `Observation`, as plain numbers."""
 
     __slots__ = ("_columns", "_flat", "index", "run")
+
+    task_bits: float
+    task_cycles: float
+    task_weight: float
+    task_age_s: float
+    task_time_left_s: float
+    queue_length: int
+    battery_j: float
+    harvest_j: float
+    cpu_busy: bool
+    radio_busy: bool
+    free_power_w: float
+    max_cpu_hz: float
+    max_tx_power_w: float
+    battery_capacity_j: float
+    kappa: float
 
     def __init__(self, columns: "_Columns", flat: int, run: int, index: int) -> None:
         self._columns, self._flat, self.run, self.index = columns, flat, run, index
@@ -93,7 +110,7 @@ def _column(name: str) -> property:
     return property(lambda device: device._columns[name][device._flat])
 
 
-for _name in Observation.DEVICE_FIELDS:
+for _name in inspect.get_annotations(Device):
     setattr(Device, _name, _column(_name))
 
 

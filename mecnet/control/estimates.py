@@ -33,7 +33,7 @@ def _split(rows: np.ndarray) -> Estimate:
 
 
 def estimate(obs: Observation, action: Action) -> Estimate:
-    """Each device's part of `action` on its own: from what is free, with last slot's interference."""
+    """Each device's part of `action` on its own, with last slot's interference."""
     rows = np.empty(obs.shape, ESTIMATE)
     estimate_each(obs.state, rows_of(action, obs.shape), np.zeros(1, TASK), rows)
     return _split(rows)

@@ -78,8 +78,6 @@ class Observation:
     battery_capacity_j = _device("capacity_j")
     kappa = _device("kappa")
 
-    DEVICE_FIELDS = tuple(name for name, value in locals().items() if isinstance(value, _Field))
-
     route_valid = _route("valid")
     route_station = _route("station")
     route_server = _route("server")

@@ -12,7 +12,7 @@ from typing import Any
 
 from mecnet.control.agent import Agent
 from mecnet.control.device_agent import DeviceAgent, Team, author
-from mecnet.errors import AgentError, suggest
+from mecnet.errors import PLUGIN_PREFIX, AgentError, suggest
 from mecnet.scenario import Scenario
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import validate
@@ -130,7 +130,9 @@ def _import(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
-        raise AgentError(f"cannot import {name}: {error}; for a file, write path.py:Class") from None
+        raise AgentError(
+            f"cannot import {name}: {error}; for a file, write path.py:Class"
+        ) from None
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -139,7 +141,7 @@ def _run_file(path: Path) -> ModuleType:
         raise AgentError(f"no such file: {path}")
     source = path.read_bytes()
     # Named by content, so that a notebook picks up an edit, and `random.py` shadows nothing.
-    name = f"mecnet_plugin_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    name = PLUGIN_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)

@@ -15,7 +15,7 @@ from mecnet.results.recording import Recording
 
 
 class Controller:
-    """With an agent it runs to the end; without one it pauses before each decision and after each slot."""
+    """With an agent it runs to the end; without, it pauses before and after each slot."""
 
     def __init__(self, world: World, recording: Recording) -> None:
         self._world, self._recording = world, recording

@@ -78,7 +78,9 @@ def station_sources(scenario: Scenario, group: StationGroup, relay_reach: int) -
 
 def _fading(scenario: Scenario, shape: tuple[int, ...]) -> Source:
     rayleigh = scenario.radio.fading == "rayleigh"
-    return Source("fading", shape, 1.0, np.random.Generator.standard_exponential if rayleigh else None)
+    return Source(
+        "fading", shape, 1.0, np.random.Generator.standard_exponential if rayleigh else None
+    )
 
 
 def _harvest(harvest: Harvest | None, shape: tuple[int, ...], slot_s: float) -> Source:

@@ -1,11 +1,8 @@
-"""A progress bar on standard error, and a word when numba has to compile."""
+"""A progress bar on standard error."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
-
-import numba.core.event
 
 from mecnet.engine.world import Process
 
@@ -13,23 +10,6 @@ if TYPE_CHECKING:
     from mecnet.engine.simulation import Simulation
 
 _DEVICE_SLOTS_PER_UPDATE = 20_000
-
-
-class _CompileNotice(numba.core.event.Listener):
-    def __init__(self) -> None:
-        self._said = False
-
-    def on_start(self, event: object) -> None:
-        if not self._said:
-            self._said = True
-            print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
-
-    def on_end(self, event: object) -> None:
-        pass
-
-
-def compile_notice() -> contextlib.AbstractContextManager[object]:
-    return numba.core.event.install_listener("numba:compile", _CompileNotice())
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mecnet.control.registry import AgentLike
-from mecnet.engine.progress import compile_notice, progress_bar
+from mecnet.engine.progress import progress_bar
 from mecnet.engine.simulation import Simulation
 from mecnet.engine.world import Process
 from mecnet.results import Result
@@ -35,8 +35,6 @@ def run(
     target = None if out is None else Path(out).expanduser().absolute()
     with contextlib.ExitStack() as stack:
         stage = stack.enter_context(staged(target, overwrite)) if target else None
-        if progress:
-            stack.enter_context(compile_notice())
         simulation = Simulation(
             scenario,
             seed=seed,

@@ -65,8 +65,13 @@ class Watcher:
         clock = self._world.clock
         columns = task_columns(rows, np.full(len(rows), self._run), clock.slot_s)
         plain = [[_plain(name, value) for value in columns[name].tolist()] for name in columns]
-        tasks = [SimpleNamespace(**dict(zip(columns, row, strict=True))) for row in zip(*plain, strict=True)]
-        times = np.clip(rows["arrived_slot"] + rows["delay_s"] / clock.slot_s, clock.slot, clock.slot + 1)
+        tasks = [
+            SimpleNamespace(**dict(zip(columns, row, strict=True)))
+            for row in zip(*plain, strict=True)
+        ]
+        times = np.clip(
+            rows["arrived_slot"] + rows["delay_s"] / clock.slot_s, clock.slot, clock.slot + 1
+        )
         return list(zip(times.tolist(), tasks, strict=True))
 
     def _report(self) -> Process:

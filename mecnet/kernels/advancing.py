@@ -4,8 +4,6 @@ Tasks hold their shares and a station never stops, so within a slot devices do n
 other. Each is walked on its own from one event to the next, which gives exact finishing times.
 """
 
-import numpy as np
-
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import time_left_s
 from mecnet.kernels.stages import next_stage, paying_station, stage_pace, stage_work
@@ -42,8 +40,7 @@ def set_idle_helpers(state: State, r: int, s: int, idle: int, now_s: float) -> N
     row = state.stations[r, s].first_served
     while row != NO_TASK:
         task = state.tasks[r, row]
-        d = np.int64(task.device)
-        advance(state, r, d, d + 1, now_s)
+        advance(state, r, task.device, task.device + 1, now_s)
         row = task.next_served
     state.stations[r, s].idle_helpers = idle
 
@@ -112,7 +109,13 @@ def _work(state: State, r: int, device: Record, until_s: float) -> None:
 
 @inline
 def running_cost(
-    state: State, r: int, task: Record, stage: int, seconds: float, device_j: float, station_j: float
+    state: State,
+    r: int,
+    task: Record,
+    stage: int,
+    seconds: float,
+    device_j: float,
+    station_j: float,
 ) -> float:
     """The cost of time and energy that a task spends in a stage."""
     device = state.devices[r, task.device]

@@ -47,6 +47,7 @@ def _compile(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled.get_call_template = functools.partial(_plain_call, compiled.get_call_template)
     # With no writable folder, or no source file, compile each time rather than fail.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
@@ -55,6 +56,15 @@ def _compile(function: Function, **options: bool) -> Function:
         index = compiled._cache._cache_file
         index._source_stamp = (index._source_stamp, *map(_digest, folders))
     return compiled
+
+
+def _plain_call(resolve: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
+    """Take every integer as int64; numba would compile anew for each width and each constant."""
+    plain = (
+        numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+        for kind in arguments
+    )
+    return resolve(tuple(plain), keywords)
 
 
 @functools.cache

@@ -90,7 +90,7 @@ def remaining(state: State, r: int, task: Record) -> tuple[float, float, float, 
     """Seconds, device joules, station joules and cost still to come, if nothing changes."""
     run, device = state.runs[r], state.devices[r, task.device]
     seconds = device_j = station_j = cost = 0.0
-    stage, work = np.int64(task.stage), task.work_left
+    stage, work = task.stage, task.work_left
     while stage != DONE:
         speed, device_w, station_w = stage_pace(state, r, task, stage)
         if speed == 0:
@@ -99,7 +99,9 @@ def remaining(state: State, r: int, task: Record) -> tuple[float, float, float, 
         seconds += stage_s
         device_j += device_w * stage_s
         station_j += station_w * stage_s
-        cost += running_cost(state, r, task, stage, stage_s, device_w * stage_s, station_w * stage_s)
+        cost += running_cost(
+            state, r, task, stage, stage_s, device_w * stage_s, station_w * stage_s
+        )
         stage = next_stage(task, stage)
         work = stage_work(run, device, task, stage)
     return seconds, device_j, station_j, cost
@@ -184,5 +186,9 @@ def estimate_played(
                 spare_j = spare_battery_j(after, r, d) + remaining(after, r, task)[1]
                 _project(after, r, task, spare_j, row)
             else:
-                row.delay_s, row.cost, row.feasible = task.delay_s, task.cost, task.fate == COMPLETED
+                row.delay_s, row.cost, row.feasible = (
+                    task.delay_s,
+                    task.cost,
+                    task.fate == COMPLETED,
+                )
                 row.device_energy_j, row.station_energy_j = task.device_j, task.station_j

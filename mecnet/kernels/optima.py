@@ -15,7 +15,9 @@ _NEWTON_STEPS = 60
 
 
 @inline
-def best_frequency_hz(kappa: float, time_price: float, energy_price: float, most_hz: float) -> float:
+def best_frequency_hz(
+    kappa: float, time_price: float, energy_price: float, most_hz: float
+) -> float:
     """Work W costs `W (time_price / f + energy_price κ f²)`: least at `2 a κ f³ = time_price`."""
     slope = 2 * energy_price * cpu_power_w(kappa, most_hz)
     if slope <= time_price:

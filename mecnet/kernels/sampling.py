@@ -6,7 +6,9 @@ from mecnet.kernels.compiling import kernel
 
 
 @kernel
-def invert_table(chance: np.ndarray, cdf: np.ndarray, guide: np.ndarray, values: np.ndarray) -> None:
+def invert_table(
+    chance: np.ndarray, cdf: np.ndarray, guide: np.ndarray, values: np.ndarray
+) -> None:
     """Replace each uniform number by the first of `values` whose `cdf` exceeds it.
 
     `guide[j]` is that index for `j / len(guide)`, so the search seldom takes a step.

@@ -51,7 +51,11 @@ def stage_pace(state: State, r: int, task: Record, stage: int) -> tuple[float, f
         power_w, device_w, station_w = task.tx_power_w, task.tx_power_w, 0.0
     else:
         gain, interference_w = state.uplinks[r, task.station[UPLOAD], task.uplink].gain, 0.0
-        power_w, device_w, station_w = task.relay_power_w, device.standby_power_w, task.relay_power_w
+        power_w, device_w, station_w = (
+            task.relay_power_w,
+            device.standby_power_w,
+            task.relay_power_w,
+        )
     snr = power_w * snr_per_watt(gain, share, size_hz, state.runs[r].noise_w_per_hz, interference_w)
     return rate_bps(share * size_hz, snr), device_w, station_w
 

@@ -21,7 +21,9 @@ class Recording:
         self._scenario = scenario
         wanted = {"tasks": tasks, "slots": slots, "records": slots}
         self._files = {
-            name: TableFile(folder / f"{name}.parquet") for name in wanted if folder and wanted[name]
+            name: TableFile(folder / f"{name}.parquet")
+            for name in wanted
+            if folder and wanted[name]
         }
         self._slots_written = 0
         self._records: list[tuple[str, int, np.ndarray]] = []

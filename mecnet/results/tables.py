@@ -18,7 +18,6 @@ from mecnet.kernels.state import (
     UPLOAD,
 )
 from mecnet.topology import Network
-from mecnet.topology.network import per_node
 
 FORMAT = 1
 
@@ -71,13 +70,13 @@ def slot_columns(slots: np.ndarray, numbers: np.ndarray, slot_s: float) -> Colum
 def position_columns(network: Network) -> Columns:
     scenario = network.scenario
     positions_m = np.concatenate([network.device_position_m, network.station_position_m], axis=1)
-    groups = {**{("device", name): group for name, group in scenario.devices.items()}}
-    groups |= {("station", name): group for name, group in scenario.stations.items()}  # type: ignore[arg-type]
-    sizes = [group.size for group in groups.values()]
+    groups = [*scenario.devices.items(), *scenario.stations.items()]
+    sizes = [group.size for _, group in groups]
+    tiers = [getattr(group, "tier", "device") for _, group in groups]
     devices, runs = network.device_position_m.shape[1], len(positions_m)
     per_run = {
-        "tier": per_node(groups, lambda group: getattr(group, "tier", "device")).astype(object),  # type: ignore[arg-type]
-        "group": np.repeat(np.array([name for _, name in groups], dtype=object), sizes),
+        "tier": np.repeat(np.array(tiers, dtype=object), sizes),
+        "group": np.repeat(np.array([name for name, _ in groups], dtype=object), sizes),
         "index": np.r_[:devices, : sum(sizes) - devices],
     }
     return {

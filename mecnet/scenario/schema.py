@@ -9,14 +9,14 @@ from mecnet.errors import suggest
 from mecnet.scenario import units
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.places import Distribution, Place
-from mecnet.scenario.strict import FrozenDict, KeyProblem, Strict
+from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict
 from mecnet.scenario.units import POSITIVE, Joules, Number, Watts, Whole
 
 FORMAT = 1
 MAX_NODES = 10_000_000
 MAX_PACKETS_PER_SLOT = 1e9
 
-Tier = Literal["device", "small", "macro"]
+Tier = Annotated[Literal["device", "small", "macro"], ANY_CASE]
 Duration = Annotated[units.Seconds, POSITIVE]
 Frequency = Annotated[units.Hertz, POSITIVE]
 Seed = Annotated[Whole, Field(lt=2**62)]
@@ -29,14 +29,18 @@ class Size(Distribution[Annotated[units.Bits, POSITIVE]]):
 
 
 class PathLoss(Strict):
-    model: Literal["power_law"] = Field("power_law", description="The law of the mean gain.")
+    model: Annotated[Literal["power_law"], ANY_CASE] = Field(
+        "power_law", description="The law of the mean gain."
+    )
     exponent: Number = Field(le=10, description="The gain falls as distance to this power.")
     gain_at_1m: units.Gain = Field(le=1, description="The gain at 1 m and closer.")
 
 
 class Radio(Strict):
     path_loss: PathLoss | None = Field(None, description="Required if there are stations.")
-    fading: Literal["none", "rayleigh"] = Field("none", description="Redrawn per link and slot.")
+    fading: Annotated[Literal["none", "rayleigh"], ANY_CASE] = Field(
+        "none", description="Redrawn per link and slot."
+    )
     noise: units.WattsPerHertz = Field(10**-20.4, description="Noise density: -174 dBm/Hz.")
     interference: bool = Field(True, description="Between cells that share a band.")
     propagation: bool = Field(True, description="Count the round trip at the speed of light.")
@@ -98,7 +102,9 @@ class Battery(Strict):
 
 
 class Harvest(Strict):
-    model: Literal["poisson", "uniform", "constant"] = Field(description="How energy arrives.")
+    model: Annotated[Literal["poisson", "uniform", "constant"], ANY_CASE] = Field(
+        description="How energy arrives."
+    )
     power: Watts = Field(description="The mean, before any cap.")
     packet: Annotated[Joules, POSITIVE] | None = Field(None, description="Used by `poisson` only.")
     max_power: Watts | None = Field(None, description="Caps each slot's harvest.")
@@ -160,7 +166,9 @@ class DeviceGroup(Group):
 
 
 class StationGroup(Group):
-    tier: Literal["small", "macro"] = Field(description="Small stations can relay to macros.")
+    tier: Annotated[Literal["small", "macro"], ANY_CASE] = Field(
+        description="Small stations can relay to macros."
+    )
     access: Access | None = Field(None, description="The band that devices upload on.")
     backhaul: Band | None = Field(None, description="The band that small stations relay on.")
     server: Server = Field(description="The processor.")
@@ -205,7 +213,7 @@ class Origin(Strict):
 class Scenario(Strict):
     """A network, its workload and its costs. Build one with `mecnet.load`."""
 
-    format: Literal[1] = Field(1, description="The version of the file format.")
+    format: Whole = Field(FORMAT, ge=1, le=FORMAT, description="The version of the file format.")
     slot: Duration = Field(description="Time between decisions.")
     slots: Whole = Field(ge=1, le=10**11, description="Length of a run, with the warm-up.")
     warmup: Whole = Field(0, description="Slots at the start that results leave out.")
@@ -215,7 +223,7 @@ class Scenario(Strict):
     origin: Origin | None = Field(
         None, description="The place of `[0, 0]`; else the middle of the first file in degrees."
     )
-    radio: Radio = Field(Radio(), description="The channel.")
+    radio: Radio = Field(Radio.model_validate({}), description="The channel.")
     stations: Annotated[dict[str, StationGroup], _FROZEN] = Field(
         default_factory=FrozenDict, description="Groups of stations, by name."
     )
@@ -270,7 +278,11 @@ class Scenario(Strict):
                 f"expected at most {MAX_PACKETS_PER_SLOT:g} packets per slot; use `constant`",
             )
         helpers = getattr(group, "helpers", None)
-        if helpers and helpers.idle_for and helpers.idle_for + helpers.engaged_for < self.slot / 1e3:
+        if (
+            helpers
+            and helpers.idle_for
+            and helpers.idle_for + helpers.engaged_for < self.slot / 1e3
+        ):
             raise KeyProblem([*key, "helpers"], "expected at most 1000 idle spells per slot")
 
     @property

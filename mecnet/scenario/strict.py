@@ -5,13 +5,14 @@ import typing
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from mecnet.errors import ScenarioError, nearest, suggest
 from mecnet.scenario.nodes import Key, Node
 
 MAX_PROBLEMS = 10
+ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 Model = TypeVar("Model", bound=BaseModel)
 

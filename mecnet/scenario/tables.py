@@ -20,6 +20,7 @@ HEADER_WITHIN_ROWS = 50
 Layout = Mapping[str, Sequence[str]]  # each column's name, and the headers that mean it
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_SUMMARY_ROW = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -40,7 +41,10 @@ class Table:
         cells = [cell.replace("−", "-") for cell in self.columns[name]]
         for row, cell in enumerate(cells):
             if not _NUMBER.fullmatch(cell):
-                raise ScenarioError(f"{self.where(row)}: {name}: expected a number, got {cell!r}")
+                raise ScenarioError(
+                    f"{self.where(row)}: {name}: expected a number with no unit or thousands "
+                    f"separator, got {cell!r}"
+                )
         if not below_1000:
             self._refuse_ambiguous(name, cells)
         values = np.array([cell.replace(",", ".") for cell in cells], dtype=float)
@@ -73,6 +77,8 @@ def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
     for separator in ",;\t| ":
         rows = _rows(path, text, separator)
         for line, header in itertools.islice(rows, HEADER_WITHIN_ROWS):
+            if separator == " " and header[0] == "#":  # as numpy.savetxt writes it
+                del header[0]
             if found := _match(header, layouts, f"{path}:{line}"):
                 return _collect(Table(path, separator, {}, []), found, len(header), rows)
     wanted = ", or ".join(" and ".join(layout) for layout in layouts)
@@ -109,13 +115,15 @@ def _collect(
 ) -> Table:
     columns = [(table.columns.setdefault(name, []), index) for name, index in found.items()]
     for line, cells in rows:
-        if cells[0].startswith("# "):
+        if cells[0].split(" ")[0] == "#":
             continue
         if "".join(cells[width:]).strip():
             raise ScenarioError(
                 f"{table.path}:{line}: {len(cells)} cells under a header of {width}; "
                 f"a cell that holds {table.separator!r} needs quotes"
             )
+        if _SUMMARY_ROW.fullmatch(cells[0].strip()):
+            raise ScenarioError(f"{table.path}:{line}: {cells[0]!r} is not a data row; remove it")
         table.lines.append(line)
         for column, index in columns:
             column.append(cells[index].strip() if index < len(cells) else "")

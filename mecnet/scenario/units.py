@@ -61,7 +61,7 @@ _MILLI_FOR_MEGA = re.compile(r"m(Hz|b|B|bits?|bytes?|bps)\b")
 def _registry() -> "pint.UnitRegistry":
     import pint
 
-    return pint.UnitRegistry(_DEFINITIONS.splitlines())  # type: ignore[arg-type]
+    return pint.UnitRegistry(_DEFINITIONS.splitlines())
 
 
 @dataclass(frozen=True)

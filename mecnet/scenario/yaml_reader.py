@@ -32,7 +32,11 @@ def read_yaml(text: bytes | str, source: str, *, numbered: bool = True) -> Node:
         ]
     except yaml.MarkedYAMLError as error:
         context = f" ({error.context})" if error.context else ""
-        raise reader.error(error.problem_mark, f"not valid YAML: {error.problem}{context}") from None
+        if "any token" in str(error.problem):
+            context = " (indent with spaces, not tabs; quote text that starts with a symbol)"
+        raise reader.error(
+            error.problem_mark, f"not valid YAML: {error.problem}{context}"
+        ) from None
     except yaml.reader.ReaderError as error:
         raise ScenarioError(f"{source}: not UTF-8 text: {error.reason}") from None
     documents = [document for document in documents if document.value != ""]
@@ -69,7 +73,9 @@ class _Reader:
             raise self.error(event.start_mark, f"nested deeper than {MAX_DEPTH} levels")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self.error(event.start_mark, f"no anchor &{event.anchor} ends above this line")
+                raise self.error(
+                    event.start_mark, f"no anchor &{event.anchor} ends above this line"
+                )
             node, size = self._anchors[event.anchor]
             self._count(size, event)
             return node

@@ -29,7 +29,7 @@ def place_groups(scenario: Scenario, seeds: Sequence[int]) -> dict[tuple[str, st
                     np.stack([np.cos(bearing), np.sin(bearing)], axis=-1)
                 )
             else:
-                points = chance * place.area + (place.corner or 0.0)
+                points = chance * np.array(place.area) + (place.corner or 0.0)
         placed[key] = np.broadcast_to(points, (len(seeds), group.size, 2))
     return placed
 

@@ -1,0 +1,53 @@
+"""The least that a task can take, with the whole network to itself."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mecnet import kernels
+from mecnet.kernels import Goal, State
+
+
+class BestCase(NamedTuple):
+    """Per device of a group. The shortest delay and the least cost need not go together."""
+
+    local_s: float
+    delay_s: np.ndarray
+    cost: np.ndarray
+
+
+def best_case(state: State, members: slice, bits: float) -> BestCase:
+    """For a task of `bits` in the first run of an untouched state, whatever its deadline."""
+    devices = np.arange(members.start, members.stop)
+    hurried = state._replace(stations=state.stations.copy())
+    hurried.stations["energy_price"] = 0.0
+    first = state.devices[0, members.start]
+    local_s, delay_s = _least(hurried, devices, bits, 1.0, 0.0)
+    _, cost = _least(state, devices, bits, first["delay_price"], first["energy_price"])
+    return BestCase(local_s, delay_s, cost)
+
+
+def _least(
+    state: State, devices: np.ndarray, bits: float, time_price: float, energy_price: float
+) -> tuple[float, np.ndarray]:
+    cycles = bits * state.devices[0, devices[0]]["cycles_per_bit"]
+    goal = Goal(bits, cycles, math.inf, time_price, energy_price, 0.0, math.inf)
+    costs = np.empty(len(devices))
+    return _cheapest(state.read_only(), devices, Goal(*map(float, goal)), costs), costs
+
+
+@kernels.kernel
+def _cheapest(state: State, devices: np.ndarray, goal: Goal, costs: np.ndarray) -> float:
+    """Fill `costs` with each device's best over all options, and return that of computing."""
+    r = 0
+    local = kernels.plan_local(state.devices[r, devices[0]], goal).cost
+    everything = kernels.Shares(1.0, 1.0, 1.0)
+    for i, d in enumerate(devices):
+        costs[i] = local
+        for number in range(kernels.route_count(state)):
+            if kernels.route_exists(state, r, d, number):
+                route = kernels.route_at(state, r, d, number)
+                plan = kernels.plan_offload(state, r, d, goal, route, everything, 0.0, costs[i])
+                costs[i] = min(costs[i], plan.cost)
+    return local

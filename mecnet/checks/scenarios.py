@@ -1,0 +1,147 @@
+"""Scenarios that are valid, yet cannot teach anything.
+
+Each check takes the best case (mean gains, no rival, no interference, idle helpers), so a
+finding holds for every agent.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mecnet.checks.best_case import BestCase, best_case
+from mecnet.control.registry import check_settings
+from mecnet.engine.building import build_state, require_memory
+from mecnet.kernels import SERVE, State, drop_cost
+from mecnet.kernels.formulas import frequency_within_hz, server_speed_hz
+from mecnet.scenario import DeviceGroup, Scenario, ScenarioLike, load
+from mecnet.topology import Network, build_network
+
+
+class Finding(NamedTuple):
+    """`kind` is `deadline`, `drop`, `load`, `route` or `energy`; `key` is where to look."""
+
+    kind: str
+    key: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.message}"
+
+
+def check(scenario: ScenarioLike) -> list[Finding]:
+    """Validate a scenario and its agents' settings, and say what is senseless in its first run."""
+    scenario = load(scenario)
+    check_settings(scenario)
+    require_memory(scenario)
+    network = build_network(scenario, [scenario.seed])
+    state = build_state(network)
+    findings = list(_load(network, state))
+    for name, members in network.device_groups.items():
+        findings += _device_group(scenario, name, state, members)
+    findings += _unreached_stations(network, state)
+    return findings
+
+
+def _device_group(scenario: Scenario, name: str, state: State, members: slice) -> Iterator[Finding]:
+    group, key = scenario.devices[name], f"devices.{name}"
+    if not state.links.size or not group.tx_power:
+        cause = "no station has an access band" if group.tx_power else "its tx_power is 0"
+        cause = cause if scenario.stations else "there is no station"
+        yield Finding("route", key, f"no device has a route, so none can offload: {cause}")
+    if group.tasks.probability == 0:
+        yield Finding("load", f"{key}.tasks.probability", "no task ever arrives")
+        return
+    sizes = (group.tasks.size.low, group.tasks.size.high)
+    smallest, largest = (best_case(state, members, bits) for bits in sizes)
+    yield from _deadline(group, f"{key}.tasks.deadline", smallest)
+    yield from _energy(group, key, smallest)
+    drops = [drop_cost(state.runs[0], bits) for bits in sizes]
+    if (drops[0] <= smallest.cost).all() and (drops[1] <= largest.cost).all():
+        yield Finding(
+            "drop",
+            "cost",
+            f"dropping every task of {name} is cheapest: dropping the largest costs "
+            f"{drops[1]:.3g}, and finishing it at least {largest.cost.min():.3g}; "
+            "raise drop or drop_per_bit",
+        )
+
+
+def _deadline(group: DeviceGroup, key: str, smallest: BestCase) -> Iterator[Finding]:
+    deadline_s = group.tasks.deadline or math.inf
+    late = smallest.delay_s > deadline_s * (1 + 1e-9)
+    if late.any():
+        whose = "" if late.all() else f" of {late.sum()} of the {len(late)} devices"
+        yield Finding(
+            "deadline",
+            key,
+            f"no task{whose} can meet its deadline of {_time(deadline_s)}: the smallest needs at "
+            f"least {_time(smallest.delay_s[late].min())} at the mean gain",
+        )
+    elif smallest.local_s > deadline_s * (1 + 1e-9):
+        yield Finding(
+            "deadline",
+            key,
+            f"no task can meet its deadline of {_time(deadline_s)} on the device: the smallest "
+            f"needs {_time(smallest.local_s)} there",
+        )
+
+
+def _energy(group: DeviceGroup, key: str, smallest: BestCase) -> Iterator[Finding]:
+    if group.battery is None:
+        return
+    harvest = group.harvest
+    if group.battery.initial_j == 0 and not (harvest and harvest.power and harvest.max_power != 0):
+        yield Finding("energy", f"{key}.battery", "it starts empty and is never charged")
+
+
+def _load(network: Network, state: State) -> Iterator[Finding]:
+    """Compare the cycles that arrive with all the processors that could take them."""
+    scenario = network.scenario
+    demand_hz = capacity_hz = 0.0
+    for group in scenario.devices.values():
+        tasks = group.tasks
+        cycles = tasks.probability * tasks.size.mean * tasks.cycles_per_bit
+        own_hz = frequency_within_hz(group.kappa, group.power_budget or math.inf, group.cpu)
+        demand_hz += group.size * cycles / scenario.slot
+        capacity_hz += group.size * own_hz
+    cycles_per_bit = max(group.tasks.cycles_per_bit for group in scenario.devices.values())
+    reached = _reached(state)
+    for name, members in network.station_groups.items():
+        station, helpers = state.stations[0, members.start].copy(), scenario.stations[name].helpers
+        cpu_hz = state.resources[0, members.start, SERVE]["size_hz"]
+        helping_hz = server_speed_hz(station, cpu_hz, cycles_per_bit) - cpu_hz
+        speed_hz = cpu_hz + helping_hz * (helpers.availability if helpers else 0.0)
+        capacity_hz += reached[members].sum() * speed_hz
+    if demand_hz > capacity_hz:
+        yield Finding(
+            "load",
+            "devices",
+            f"load exceeds capacity: tasks bring {demand_hz / 1e9:.3g} GHz of work, and all the "
+            f"processors in reach do {capacity_hz / 1e9:.3g} GHz",
+        )
+
+
+def _reached(state: State) -> np.ndarray:
+    """Whether some device has a route to each station."""
+    reached = np.zeros(state.stations.shape[1], dtype=bool)
+    reached[state.links["station"][0, state.devices["tx_power_w"][0] > 0]] = True
+    reached[state.uplinks["station"][0, reached & (state.stations["tx_power_w"][0] > 0)]] = True
+    return reached
+
+
+def _unreached_stations(network: Network, state: State) -> Iterator[Finding]:
+    reached = _reached(state)
+    for name, members in network.station_groups.items():
+        if reached.any() and not reached[members].any():
+            yield Finding(
+                "route",
+                f"stations.{name}",
+                "no route ends here: that takes an access band within radio.reach of a device, or "
+                "a backhaul band and a small station with a tx_power",
+            )
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"

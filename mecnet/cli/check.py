@@ -1,0 +1,35 @@
+"""`mecnet check`."""
+
+import mecnet
+from mecnet.cli import options
+from mecnet.cli.terminal import printable
+
+_TRIAL_SLOTS = 50
+
+
+def command(
+    scenario: options.ScenarioName,
+    agent: options.AgentName = None,
+    overrides: options.Overrides = None,
+    seed: options.Seed = None,
+) -> None:
+    """Validate a scenario, explain what is senseless in it, and try an agent on it."""
+    loaded = options.load_scenario(scenario, overrides, seed)
+    from mecnet.cli.compiling import compile_notice
+
+    with compile_notice():
+        mecnet.make_agent(agent or loaded.agent, loaded)
+        findings = mecnet.check(loaded)
+        for finding in findings:
+            print(f"warning: {printable(finding)}")
+        if agent:
+            slots = min(loaded.slots, _TRIAL_SLOTS)
+            mecnet.run(loaded.replace(slots=slots, warmup=0), agent, runs=2)
+            print(f"{printable(agent)} made valid decisions for {slots} slots of 2 runs.")
+    devices, stations = (
+        sum(group.size for group in groups.values()) for groups in (loaded.devices, loaded.stations)
+    )
+    print(
+        f"{printable(scenario)} is valid. Devices: {devices}; stations: {stations}; "
+        f"slots: {loaded.slots}; warnings: {len(findings)}."
+    )

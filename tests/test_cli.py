@@ -1,0 +1,112 @@
+"""The `mecnet` command."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import mecnet
+from mecnet.cli import main
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return stop.value.code, *capsys.readouterr()
+
+    return call
+
+
+def test_json_is_one_object_even_if_the_agent_prints(cli, tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "import mecnet\nclass Loud(mecnet.Agent):\n"
+        "    def act(self, obs):\n        print('hi')\n"
+        "        return mecnet.Action(mecnet.Mode.LOCAL)\n"
+    )
+    options = ["--seed", 4, "--runs", 3, "--set", "slots=20", "--json"]
+    status, out, _ = cli("run", "eh-mec", "--agent", f"{tmp_path}/loud.py:Loud", *options)
+    expected = mecnet.run(mecnet.load("eh-mec", {"slots": 20}), "fixed", seed=4, runs=3).summary
+    assert status == 0
+    assert json.loads(out) | {"agent": "fixed", "elapsed_s": expected["elapsed_s"]} == expected
+
+
+def test_the_table_shows_intervals_percentiles_reasons_and_sites(cli):
+    status, out, _ = cli("run", "three-tier", "--runs", 2, "--set", "slots=250")
+    assert status == 0
+    assert all(word in out for word in ("± 95 %", "99th percentile", "deadline", "small"))
+
+
+def test_run_shows_the_warnings_of_check(cli):
+    status, out, _ = cli("check", "eh-mec-literal")
+    warnings = [line for line in out.splitlines() if line.startswith("warning: ")]
+    assert (status, len(warnings)) == (0, 3)
+    assert set(warnings) <= set(cli("run", "eh-mec-literal", "--json")[2].splitlines())
+
+
+def test_list_names_scenarios_topologies_and_agents(cli):
+    status, out, _ = cli("list")
+    assert status == 0
+    assert {"eh-mec", "small-cells", "lyapunov"} <= set(out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "eh-mek"], "did you mean 'eh-mec'"),
+        (["run", "eh-mec", "--runs", "0"], "--runs 0: runs: expected"),
+        (["run", "eh-mec", "--seed", "-1"], "--seed -1: seed: expected"),
+        (["check", "eh-mec", "--agent", "gredy"], "did you mean 'greedy'"),
+        (["check", "four-macros"], "slot: required key is missing"),
+        (["run", "eh-mec", "--set", "\x1b[2J=1"], r"\x1b[2J: unknown key"),
+        (["run", "eh-mec", "--out", __file__], "cannot use"),
+    ],
+)
+def test_mistakes_exit_with_2_and_a_message(cli, arguments, message):
+    status, out, err = cli(*arguments)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [("return 1 / 0", "ZeroDivisionError"), ("return (", "'(' was never closed")],
+)
+def test_a_bug_in_an_agents_file_is_located(cli, tmp_path, body, message):
+    (tmp_path / "bad.py").write_text(
+        f"import mecnet\nclass Bad(mecnet.Agent):\n    def act(self, obs):\n        {body}\n"
+    )
+    status, _, err = cli("check", "eh-mec", "--agent", f"{tmp_path}/bad.py:Bad")
+    assert status == 2
+    assert f"bad.py:4: {message}" in err
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, mecnet.cli; print({'numba', 'numpy', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_killed_run_leaves_no_result_and_the_folder_can_be_used_again(cli, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "mecnet",
+        "run",
+        "eh-mec",
+        "--agent",
+        "fixed",
+        "--out",
+        tmp_path,
+    ]
+    with subprocess.Popen([*command, "--set", "slots=1e9"]) as process:
+        while process.poll() is None and not list(tmp_path.glob("*/tasks.parquet")):
+            time.sleep(0.05)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    with pytest.raises(mecnet.UserError, match="no finished result"):
+        mecnet.read_result(tmp_path)
+    assert cli("run", "eh-mec", "--agent", "fixed", "--out", tmp_path)[0] == 0

@@ -1,0 +1,156 @@
+"""Measure speed and memory: `python tools/bench.py [SECTION]...`.
+
+Rates are completed tasks per CPU-second of a whole call, set-up included, and the best of three.
+Only ratios from one run of this script are comparable.
+"""
+
+import functools
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+from bare_simpy import run_bare
+
+import mecnet
+from mecnet.cli.terminal import print_table
+
+REPEATS = 3
+# Devices, runs, our slots and the bare model's.
+SIZES = ((10, 1, 40_000, 5000), (1000, 1, 4000, 50), (100_000, 1, 200, 4), (10, 256, 2000, 5000))
+OFFLOADING = {"target": "macro", "power_share": 0.1}
+
+
+def grid_scenario(devices: int, stations: int, slots: int, runs: int = 1) -> mecnet.Scenario:
+    """`eh-mec` on a grid of stations, with enough harvest for `fixed` to complete most tasks."""
+    rows = max(n for n in range(1, math.isqrt(stations) + 1) if stations % n == 0)
+    overrides = {
+        "slots": slots,
+        "runs": runs,
+        "radio.reach": 4,
+        "stations.macro.place": {"grid": [stations // rows, rows], "spacing": 500},
+        "devices.phone.count": devices,
+        "devices.phone.harvest.power": "400 mW",
+        "agents.fixed": OFFLOADING,
+    }
+    return mecnet.load("eh-mec", overrides)
+
+
+def best_rate(work: Callable[[], float]) -> float:
+    """`work` returns how much it did."""
+    rates = []
+    for _ in range(REPEATS):
+        start_s = time.process_time()
+        done = work()
+        rates.append(done / (time.process_time() - start_s))
+    return max(rates)
+
+
+def our_rate(scenario: mecnet.Scenario, agent: Any, **options: Any) -> tuple[float, float]:
+    """Completed tasks per CPU-second, and the share of tasks that complete."""
+    summary: dict[str, Any] = {}
+
+    def work() -> float:
+        summary.update(mecnet.run(scenario, agent, **options).summary)
+        return summary["completed"] * scenario.runs
+
+    mecnet.run(scenario.replace(slots=2, warmup=0), agent, **options)  # compile or load
+    return best_rate(work), summary["completed"] / summary["arrived"]
+
+
+def bare_rate(devices: int, slots: int) -> float:
+    return best_rate(functools.partial(run_bare, devices, devices * 4 // 10, slots))
+
+
+def engine() -> None:
+    rows = []
+    for devices, runs, slots, bare_slots in SIZES:
+        scenario = grid_scenario(devices, devices * 4 // 10, slots, runs)
+        bare = bare_rate(devices, bare_slots)
+        fixed, completing = our_rate(scenario, "fixed")
+        greedy, _ = our_rate(scenario, "greedy")
+        rates = (f"{rate:,.0f}" for rate in (bare, fixed, greedy))
+        ratios = (f"{fixed / bare:.1f}", f"{greedy / fixed:.2f}", f"{completing:.0%}")
+        rows.append((f"{devices:,} × {runs}", *rates, *ratios))
+    ratio_titles = ("fixed/bare", "greedy/fixed", "fixed completes")
+    print_table(("devices × runs", "bare SimPy", "fixed", "greedy", *ratio_titles), rows)
+
+
+def three_tier() -> None:
+    bare, rows = bare_rate(10, 5000), []
+    for runs, slots in ((1, 20_000), (256, 2000)):
+        rate, _ = our_rate(mecnet.load("three-tier", {"runs": runs, "slots": slots}), "greedy")
+        rows.append((f"three-tier × {runs}", f"{rate:,.0f}", f"{rate / bare:.1f}"))
+    print_table(("scenario × runs", "greedy", "greedy/bare"), rows)
+
+
+class Frugal(mecnet.DeviceAgent):
+    def decide(self, device: mecnet.Device) -> Any:
+        if device.battery_j < 1e-4:
+            return mecnet.Drop()
+        return mecnet.Offload(device.routes[0], tx_power_w=0.2)
+
+
+class Nearest(mecnet.Agent):
+    def act(self, obs: mecnet.Observation) -> mecnet.Action:
+        mode = (obs.battery_j >= 1e-4) * (mecnet.Mode.OFFLOAD - mecnet.Mode.DROP) + mecnet.Mode.DROP
+        return mecnet.Action(mode, tx_power_w=0.2)
+
+
+def interfaces() -> None:
+    rows = []
+    for devices in (10, 100, 10_000):
+        slots = max(200_000 // devices, 100)
+        scenario = grid_scenario(devices, devices * 4 // 10, slots)
+        bare = bare_rate(devices, max(50_000 // devices, 5))
+        rates = [our_rate(scenario, agent)[0] for agent in ("fixed", Nearest, Frugal)]
+        rates.append(our_rate(scenario, "fixed", tasks=True)[0])
+        rows.append((f"{devices:,}", *(f"{rate / bare:.1f}" for rate in rates)))
+    print_table(("× bare SimPy, at devices", "fixed", "Agent", "DeviceAgent", "task log"), rows)
+
+
+def command(*arguments: str, **environment: str) -> tuple[float, float]:
+    """Wall seconds and peak megabytes of a `mecnet` command."""
+    start_s = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "mecnet", *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | environment,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"mecnet {' '.join(arguments)} failed")
+    return time.perf_counter() - start_s, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def commands() -> None:
+    city = ["run", "eh-mec", "--agent", "greedy", "--set", "devices.phone.count=100000"]
+    city += ["--set", "stations.macro.place={grid: [100, 100], spacing: 500}", "--set", "slots=50"]
+    with tempfile.TemporaryDirectory() as folder:
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        logged = ["run", "eh-mec", "--agent", "greedy", "--out", f"{folder}/out", "--overwrite"]
+        measured = {
+            "first `run eh-mec`": command("run", "eh-mec", **cache),
+            "warm `run eh-mec`": min(command("run", "eh-mec", **cache) for _ in range(REPEATS)),
+            "`--help`": min(command("--help") for _ in range(REPEATS)),
+            "100 000 devices, 10 000 stations": min(command(*city, **cache) for _ in range(2)),
+            "--out, 100 000 slots": command(*logged, "--set", "slots=100000", **cache),
+            "--out, 1 000 000 slots": command(*logged, "--set", "slots=1000000", **cache),
+        }
+    rows = ((name, f"{seconds:.2f}", f"{peak:.0f}") for name, (seconds, peak) in measured.items())
+    print_table(("command", "seconds", "peak MB"), rows)
+
+
+if __name__ == "__main__":
+    # Commands come first: a child's peak memory is at least its parent's at the time.
+    sections = {section.__name__: section for section in (commands, engine, three_tier, interfaces)}
+    for name in sys.argv[1:] or sections:
+        sections[name]()
+        print()

@@ -7,7 +7,7 @@ import mecnet
 from mecnet import Action, Mode
 from tests.support import Always, metrics, one_cell
 
-SHORT = mecnet.load("eh-mec", {"slots": 50})
+SHORT = mecnet.load("eh-mec", {"slots": 50, "devices.phone.harvest.power": "40 mW"})
 
 PLUGIN = """
 import mecnet

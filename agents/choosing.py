@@ -13,14 +13,7 @@ _RIVALRY = 0.7
 # only a part of the band, which allows for some of the rivals as well.
 _MARGIN_IN_INTERFERENCE, _RIVALRY_IN_INTERFERENCE = 0.45, 0.3
 
-TERMS = kernels.record(
-    battery_price="f8",  # per joule, on top of the scenario's price
-    min_energy_j="f8",
-    max_energy_j="f8",
-    may_compute="?",
-    may_offload="?",
-    may_decline="?",  # drop a feasible task if that is cheaper
-)
+TERMS = kernels.record(max_energy_j="f8", may_compute="?", may_offload="?")
 
 
 @kernels.kernel
@@ -33,7 +26,7 @@ def choose(
         uncertain = state.runs[r].interference and tasks > 1 and state.links.shape[2] > 1
         for d in range(actions.shape[1]):
             if state.devices[r, d].waiting:
-                _choose_one(state, r, d, terms[r, d], nearby, uncertain, actions[r, d])
+                _choose_one(state, r, d, terms[0], nearby, uncertain, actions[r, d])
         kernels.share_by_size(state, r, actions[r], totals)
 
 
@@ -63,13 +56,13 @@ def _count_nearby(state: State, r: int, nearby: np.ndarray) -> int:
 @kernels.inline
 def _expected_shares(
     state: State, r: int, d: int, route: kernels.Route, nearby: np.ndarray, uncertain: bool
-) -> kernels.Shares:
+) -> tuple[float, float, float]:
     station, macro = _home(state, r, d)
     margin = _MARGIN_IN_INTERFERENCE if uncertain else 1.0
     rivalry = _RIVALRY_IN_INTERFERENCE if uncertain else _RIVALRY
     at_first = 1 + rivalry * (nearby[route.first] - (route.first == station))
     at_last = 1 + rivalry * (nearby[route.last] - (route.last == station or route.last == macro))
-    return kernels.Shares(
+    return (
         kernels.free_share(state.resources[r, route.first, UPLOAD]) / at_first * margin,
         kernels.free_share(state.resources[r, route.last, RELAY]) / at_last,
         kernels.free_share(state.resources[r, route.last, SERVE]) / at_last,
@@ -81,14 +74,14 @@ def _choose_one(
     state: State, r: int, d: int, terms: Record, nearby: np.ndarray, uncertain: bool, action: Record
 ) -> None:
     run, device = state.runs[r], state.devices[r, d]
-    goal = kernels.goal_of(state, r, d, terms.battery_price, terms.min_energy_j, terms.max_energy_j)
-    least = kernels.drop_cost(run, goal.bits) if terms.may_decline else math.inf
+    goal = kernels.goal_of(state, r, d, 0.0, 0.0, terms.max_energy_j)
+    least = math.inf
     action.mode = kernels.DROP
     held_up = False
     if terms.may_compute:
         held_up = device.cpu_busy
-        plan = kernels.plan_local(device, goal)
-        if plan.cost < least:
+        plan = kernels.plan_local(device, goal, device.free_power_w)
+        if plan.cost < least and kernels.cpu_is_open(device):
             least, action.mode, action.cpu_hz = plan.cost, kernels.COMPUTE, plan.setting
     for number in range(kernels.route_count(state) if terms.may_offload else 0):
         if not kernels.route_exists(state, r, d, number):
@@ -97,8 +90,8 @@ def _choose_one(
         held_up |= _is_in_use(state, r, device, route)
         if kernels.route_is_open(state, r, device, route):
             shares = _expected_shares(state, r, d, route, nearby, uncertain)
-            interference_w = state.stations[r, route.first].interference_w
-            plan = kernels.plan_offload(state, r, d, goal, route, shares, interference_w, least)
+            offer = kernels.offer_now(state, r, d, route, shares)
+            plan = kernels.plan_offload(state, r, d, goal, route, offer, least)
             if plan.cost < least:
                 least, action.mode, action.route = plan.cost, kernels.OFFLOAD, number
                 action.tx_power_w, action.relay_power_w = plan.setting, plan.relay_power_w

@@ -19,7 +19,7 @@ class Greedy(mecnet.Agent):
     may_compute = may_offload = True
 
     def reset(self) -> None:
-        self.terms = np.zeros(self.shape, TERMS)
+        self.terms = np.zeros(1, TERMS)
         limit_j = self.settings.max_energy
         self.terms["max_energy_j"] = math.inf if limit_j is None else limit_j
         self.terms["may_compute"], self.terms["may_offload"] = self.may_compute, self.may_offload

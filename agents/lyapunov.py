@@ -1,70 +1,83 @@
 """Drift-plus-penalty control with a virtual battery queue."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from mecnet_agents.greedy import Greedy
+from mecnet_agents.later import consider_waiting, survey_servers, update_slot_values
+from mecnet_agents.options import list_jobs
+from mecnet_agents.planner import Planner, commit, income_j
+from mecnet_agents.search import search
+from mecnet_agents.workspace import Workspace
 
 import mecnet
 from mecnet import kernels, units
+from mecnet.kernels import State
+
+_PATIENCE_SLOTS = 10**9
+_EMPTY_PRICE = 0.2
 
 
-class Lyapunov(Greedy):
-    """Minimizes V × cost + (θ - battery) × energy, so that scarce energy has a price."""
+class Lyapunov(Planner):
+    """Minimizes V × cost + Σ (θ - battery) × energy over all devices jointly, slot by slot."""
 
-    class Settings(Greedy.Settings):
+    class Settings(Planner.Settings):
         v: Annotated[units.Number, units.POSITIVE] | None = None  # in J² per unit of cost
         theta: units.Joules | None = None
-        min_energy: units.Joules = 0.0  # that a device spends on a task that it does not drop
 
-    def reset(self) -> None:
-        super().reset()
-        self.terms["min_energy_j"] = self.settings.min_energy
-        self.terms["may_decline"] = True
+    def prepare(self, obs: mecnet.Observation) -> tuple[Any, ...]:
         self.v, self.theta_j = np.ones(self.shape[1]), np.full(self.shape[1], math.inf)
         for name, members in self.network.device_groups.items():
             if self.scenario.devices[name].battery:
-                self.v[members], self.theta_j[members] = self._parameters(name)
+                self.theta_j[members] = theta_j = self._theta_j(obs, name)
+                self.v[members] = self.settings.v or self._default_v(obs, name, theta_j)
+        return _decide, self.v, self.theta_j
 
-    def _parameters(self, name: str) -> tuple[float, float]:
-        """V and θ for a group of devices with batteries."""
-        scenario, settings, group = self.scenario, self.settings, self.scenario.devices[name]
+    def _default_v(self, obs: mecnet.Observation, name: str, theta_j: float) -> float:
+        """On an empty battery, a task's fair part of the income costs `_EMPTY_PRICE` of a drop."""
+        tasks = self.scenario.devices[name].tasks
+        fair_j = min(income_j(self.scenario, name) / max(tasks.probability, 1e-9), theta_j)
+        drop_cost = kernels.drop_cost(obs.state.runs[0], tasks.size.mean)
+        return theta_j * fair_j / (_EMPTY_PRICE * drop_cost) if fair_j * drop_cost else math.inf
+
+    def _theta_j(self, obs: mecnet.Observation, name: str) -> float:
+        settings, group = self.settings, self.scenario.devices[name]
         assert group.battery
-        tasks, cost = group.tasks, scenario.cost
-        drop_cost = (cost.drop or 0.0) + (cost.drop_per_bit or 0.0) * tasks.size.mean
-        theta_j = group.battery.capacity
         if settings.theta is not None:
-            theta_j = settings.theta
-        elif settings.v and settings.min_energy:
-            # LODCO's choice: below the largest spend, any spend costs more than a drop.
-            local_j = group.kappa * tasks.size.high * tasks.cycles_per_bit * group.cpu**2
-            spend_j = min(
-                max(local_j, group.tx_power * scenario.slot), settings.max_energy or math.inf
-            )
-            theta_j = min(theta_j, spend_j + settings.v * drop_cost / settings.min_energy)
-        if settings.v:
-            return settings.v, theta_j
-        # At an empty battery, spending a task's share of the harvest costs an eighth of a drop.
-        harvest_j = group.harvest.power * scenario.slot if group.harvest else 0.0
-        income_j = harvest_j + group.battery.initial_j / scenario.slots
-        share_j = income_j / max(tasks.probability, 1 / scenario.slots)
-        return (
-            8 * theta_j * share_j / drop_cost if theta_j * share_j * drop_cost else math.inf
-        ), theta_j
-
-    def act(self, obs: mecnet.Observation) -> mecnet.Action:
-        _price(obs.state, self.v, self.theta_j, self.terms, self._action.rows)
-        return super().act(obs)
+            return settings.theta
+        if not (settings.v and settings.min_energy):
+            return group.battery.capacity
+        # LODCO's choice: with less than the largest spend left, any spend costs more than a drop.
+        bits = group.tasks.size.high
+        local_s = bits * group.tasks.cycles_per_bit / group.cpu
+        local_j = kernels.cpu_power_w(group.kappa, group.cpu) * local_s
+        spend_j = min(max(local_j, group.tx_power * obs.slot_s), settings.max_energy or math.inf)
+        reserve_j = settings.v * kernels.drop_cost(obs.state.runs[0], bits) / settings.min_energy
+        return min(spend_j + reserve_j, group.battery.capacity)
 
 
 @kernels.kernel
-def _price(
-    state: kernels.State, v: np.ndarray, theta_j: np.ndarray, terms: np.ndarray, actions: np.ndarray
+def pose(
+    state: State, r: int, work: Workspace, actions: np.ndarray, v: np.ndarray, theta_j: np.ndarray
+) -> int:
+    """List this slot's jobs, with energy priced by the virtual queue, and count them."""
+    for d in range(len(theta_j)):
+        if theta_j[d] < math.inf:
+            shortfall_j = theta_j[d] - state.devices[r, d].battery_j
+            work.terms[r, d].battery_price = shortfall_j / v[d]
+            actions[r, d].store_share = shortfall_j >= 0
+    survey_servers(state, r, work)
+    count = list_jobs(state, r, work)
+    consider_waiting(state, r, work.jobs[:count], work, _PATIENCE_SLOTS)
+    return count
+
+
+@kernels.kernel
+def _decide(
+    state: State, work: Workspace, actions: np.ndarray, v: np.ndarray, theta_j: np.ndarray
 ) -> None:
     for r in range(actions.shape[0]):
-        for d in range(actions.shape[1]):
-            if theta_j[d] < math.inf:
-                shortfall_j = theta_j[d] - state.devices[r, d].battery_j
-                terms[r, d].battery_price = shortfall_j / v[d]
-                actions[r, d].store_share = shortfall_j >= 0
+        jobs = work.jobs[: pose(state, r, work, actions, v, theta_j)]
+        work.objective[r] = search(state, r, jobs, work) if len(jobs) else 0.0
+        commit(state, r, jobs, work, actions)
+        update_slot_values(state, r, jobs, work)

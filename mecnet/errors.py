@@ -3,9 +3,6 @@
 import difflib
 from collections.abc import Iterable
 
-# Users' agent files run as modules with this prefix, by which their errors are told from ours.
-PLUGIN_PREFIX = "mecnet_plugin_"
-
 
 class UserError(ValueError):
     """Something is wrong with what the user supplied; the message says what and where."""

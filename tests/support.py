@@ -110,6 +110,15 @@ def spy_on(scenario, agent, **options):
     return spy
 
 
+def sized_for(agent, scenario):
+    """`scenario`, with few enough devices and routes if the agent tries every choice."""
+    if agent != "optimal":
+        return scenario
+    around = {"around": next(iter(scenario.stations)), "distance": {"uniform": [20, 200]}}
+    fewer = {f"devices.{name}": {"count": 2, "place": around} for name in scenario.devices}
+    return mecnet.load(scenario, fewer)
+
+
 def metrics(result):
     """The summary without what depends on the machine or on the agent's name."""
     return {k: v for k, v in result.summary.items() if k not in ("elapsed_s", "agent")}

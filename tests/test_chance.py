@@ -7,7 +7,7 @@ import pytest
 import mecnet
 from mecnet.control.registry import registered
 from mecnet.engine import draws
-from tests.support import metrics, spy_on
+from tests.support import metrics, sized_for, spy_on
 
 SHORT = {"slots": 120, "warmup": 0}
 FLICKERING = {"stations.macro.helpers": {"idle_for": "50 ms", "engaged_for": "30 ms"}}
@@ -29,6 +29,7 @@ WORLD = (
 @every_scenario
 @every_agent
 def test_every_agent_meets_the_same_world(scenario, agent):
+    scenario = sized_for(agent, scenario)
     one, other = (spy_on(scenario, name, seed=3, tasks=True) for name in ("fixed", agent))
     for field in WORLD:
         np.testing.assert_array_equal(one.series(field), other.series(field))
@@ -39,6 +40,7 @@ def test_every_agent_meets_the_same_world(scenario, agent):
 @every_scenario
 @every_agent
 def test_a_run_is_the_same_alone_and_in_a_batch(scenario, agent):
+    scenario = sized_for(agent, scenario)
     batch = mecnet.run(scenario, agent, seed=5, runs=3, tasks=True).tasks
     alone = mecnet.run(scenario, agent, seed=7, tasks=True).tasks
     in_batch = batch[batch.run == 2].reset_index(drop=True)
@@ -58,6 +60,7 @@ def test_the_size_of_a_block_of_draws_changes_nothing(scenario, monkeypatch):
 @every_scenario
 @every_agent
 def test_changing_future_draws_changes_no_present_decision(scenario, agent, monkeypatch):
+    scenario = sized_for(agent, scenario)
     plain, refill = spy_on(scenario, agent), draws.Draws.refill
 
     def refill_with_another_future(self):

@@ -7,7 +7,7 @@ import mecnet
 from mecnet.control.registry import registered
 from mecnet.topology.network import per_node
 from tests.generated import generate_spec
-from tests.support import spy_on
+from tests.support import sized_for, spy_on
 
 CASES = [(seed, agent) for agent in registered() for seed in range(200, 212)]
 
@@ -16,7 +16,7 @@ CASES = [(seed, agent) for agent in registered() for seed in range(200, 212)]
 def spy(request):
     seed, agent = request.param
     scenario = mecnet.load(generate_spec(seed), {"warmup": 0})
-    return spy_on(scenario, agent, seed=seed, runs=2, tasks=True, slots=True)
+    return spy_on(sized_for(agent, scenario), agent, seed=seed, runs=2, tasks=True, slots=True)
 
 
 def test_every_task_is_accounted_for(spy):

@@ -25,7 +25,7 @@ def examples(language):
 def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("example.py").write_text(code, encoding="utf-8")
-    assert "mecnet" in runpy.run_path("example.py")
+    assert "mecnet" in runpy.run_path("example.py", run_name="__main__")
 
 
 @pytest.mark.parametrize("text", examples("yaml"))

@@ -146,3 +146,13 @@ def test_allocation_beats_asking_for_everything():
         mecnet.run(scenario, agent).summary["cost_per_task"] for agent in (Nearest, Naive)
     )
     assert good < 0.7 * naive
+
+
+def test_estimates_refuse_invalid_actions():
+    obs = mecnet.Simulation("eh-mec").observe()
+    with pytest.raises(mecnet.AgentError, match="mode 5"):
+        mecnet.estimate(obs, Action(Mode.OFFLOAD + 2))
+    with pytest.raises(mecnet.AgentError, match="NaN"):
+        mecnet.estimate_routes(obs, tx_power_w=np.nan)
+    with pytest.raises(mecnet.AgentError, match="last axis of 4"):
+        mecnet.estimate_routes(obs, band_share=np.ones((1, 10, 2)))

@@ -116,7 +116,7 @@ def test_values_out_of_range_are_clipped():
         ({"band_share": [1, np.nan]}, "agent Always: band_share is NaN for device 1 of run 0"),
         ({"store_share": np.nan}, "store_share is NaN for device 0"),
         ({"route": [0, 1]}, "agent Always: route 1 for device 1 .* unknown; its routes: 0"),
-        ({"route": 0.5}, "route -1 for device 0"),
+        ({"route": 0.5}, "route .* a fraction .* for device 0"),
         ({"route": 2**32}, "route .* for device 0"),
         ({"cpu_hz": [1, 2, 3]}, r"agent Always: cpu_hz: expected a shape .*\(1, 2\), got \(3,\)"),
         ({"cpu_hz": "fast"}, "cpu_hz: expected numbers"),
@@ -203,3 +203,31 @@ def test_wrong_agents_and_settings_are_explained(tmp_path, text, message):
     (tmp_path / "case.yaml").write_text(f"extends: eh-mec\n{text}\n")
     with pytest.raises(mecnet.UserError, match=message):
         mecnet.run(tmp_path / "case.yaml")
+
+
+@pytest.mark.parametrize(
+    ("addition", "message"),
+    [
+        ("mecnet.run('eh-mec', Slow())", "__main__"),
+        ("Slow.observe = lambda self: None", r"must be `def observe\(self, outcome\)`"),
+        ("Slow.Settings = type('Settings', (), {})", r"class Settings\(mecnet.Settings\)"),
+    ],
+)
+def test_mistakes_in_an_agents_file_are_explained(tmp_path, addition, message):
+    (tmp_path / "slow.py").write_text(f"{PLUGIN}\n{addition}\n")
+    with pytest.raises(mecnet.AgentError, match=message):
+        mecnet.run(SHORT, f"{tmp_path}/slow.py:Slow")
+
+
+def test_settings_reach_an_agent_whose_init_forgets_them(tmp_path):
+    (tmp_path / "slow.py").write_text(f"{PLUGIN}\n    def __init__(self, **settings): pass\n")
+    scenario = mecnet.load(SHORT, {"agents.x": {"use": f"{tmp_path}/slow.py:Slow", "speed": 1e8}})
+    assert mecnet.run(scenario, "x", tasks=True).tasks.cpu_hz.max() == 1e8
+
+
+def test_a_route_can_be_drawn_at_random():
+    class Wandering(mecnet.DeviceAgent):
+        def decide(self, device):
+            return mecnet.Offload(self.rng.choice(device.routes), tx_power_w=0.01)
+
+    assert mecnet.run(SHORT, Wandering, tasks=True).tasks.station.nunique() == 4

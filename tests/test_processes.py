@@ -113,6 +113,10 @@ def test_a_snapshot_shows_the_battery_between_boundaries():
         (lambda sim: sim.task_end(run=1), "run: expected an index"),
         (lambda sim: sim.set_load(1.5), "probability from 0 to 1"),
         (lambda sim: sim.set_load(0.5, devices="tablet"), "no such devices"),
+        (lambda sim: sim.set_load([0.1, 0.2]), "one per device"),
+        (lambda sim: sim.process(None), "must be a generator"),
+        (lambda sim: sim.engage_helper("cell"), "expected an index"),
+        (lambda sim: sim.timeout("5 W"), "expected a time"),
         (lambda sim: sim.timeout(-1), "at least 0 s"),
         (lambda sim: sim.observe(), "cannot step the simulation"),
     ],
@@ -146,3 +150,15 @@ def test_an_invalid_step_can_be_tried_again():
     with pytest.raises(mecnet.AgentError):
         sim.step(mecnet.Action(Mode.LOCAL, cpu_hz=np.nan))
     assert sim.step(mecnet.Action(Mode.LOCAL)).completed.item() == 1
+
+
+def test_a_batch_needs_to_be_told_which_run():
+    with pytest.raises(mecnet.UserError, match="which of the 2 runs"):
+        mecnet.Simulation(one_cell(), runs=2).set_load(0)
+
+
+def test_running_the_environment_past_a_decision_is_refused():
+    sim = mecnet.Simulation(one_cell())
+    sim.env.run(until=5)
+    with pytest.raises(mecnet.UserError, match="went past a decision"):
+        sim.run("fixed")

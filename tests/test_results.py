@@ -1,6 +1,7 @@
 """The summary and the result folder."""
 
 import json
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import stats
 
 import mecnet
 from mecnet.results import recording
-from tests.support import metrics, one_cell
+from tests.support import Always, metrics, one_cell
 from tests.test_plugins import PLUGIN
 
 SHORT = mecnet.load("three-tier", {"slots": 400})
@@ -131,3 +132,34 @@ def test_an_interrupted_run_leaves_nothing_and_spares_the_old_result(tmp_path):
             mecnet.run(one_cell(), out=tmp_path / name, overwrite=True, processes=[interrupt])
     assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == before
     assert not (tmp_path / "new").exists()
+
+
+def test_a_scenario_or_positions_of_the_users_own_are_never_overwritten(tmp_path):
+    (tmp_path / "place-sites.csv").write_text("x,y\n0,0\n")
+    for _ in range(2):
+        mecnet.run(one_cell(), out=tmp_path, overwrite=True)
+    assert (tmp_path / "place-sites.csv").exists()
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "scenario.yaml").write_text("extends: eh-mec")
+    with pytest.raises(mecnet.UserError, match="that no run wrote"):
+        mecnet.run(one_cell(), out=tmp_path / "mine", overwrite=True)
+
+
+def test_a_run_that_cannot_be_repeated_says_so(tmp_path):
+    mecnet.run(one_cell(), Always(mecnet.Mode.LOCAL), out=tmp_path)
+    with pytest.raises(mecnet.AgentError, match=r"not recorded: \['mode'\]"):
+        mecnet.run(tmp_path / "scenario.yaml")
+
+
+def test_the_folder_keeps_the_settings_of_other_agents(tmp_path):
+    mecnet.run(mecnet.load("lodco", {"slots": 5, "warmup": 0}), "fixed", out=tmp_path)
+    assert (
+        mecnet.make_agent("greedy", mecnet.read_result(tmp_path).scenario).settings.max_energy
+        == 2e-3
+    )
+
+
+def test_a_result_can_be_pickled_with_its_tables():
+    result = mecnet.run(one_cell(), tasks=True)
+    result.summary["label"] = "mine"
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(result)).tasks, result.tasks)

@@ -128,6 +128,8 @@ def test_bad_input_names_file_line_key_and_cause(tmp_path, old, new, message):
         ("devices.phone.batery=null", "did you mean 'battery'"),
         ("devices.phone.battery=null", "harvest: needs a `battery`"),
         ("stations.macro.place.at.4=[0, 0]", "expected an index below 4"),
+        ("stations.macro.place.file=none.csv", "place.file: cannot read"),
+        ("agents={'my.py:A': {}}", "a plain label"),
         ("stations.macro.tier=femto", "expected 'small' or 'macro'"),
     ],
 )

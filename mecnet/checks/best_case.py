@@ -41,13 +41,14 @@ def _least(
 def _cheapest(state: State, devices: np.ndarray, goal: Goal, costs: np.ndarray) -> float:
     """Fill `costs` with each device's best over all options, and return that of computing."""
     r = 0
-    local = kernels.plan_local(state.devices[r, devices[0]], goal).cost
-    everything = kernels.Shares(1.0, 1.0, 1.0)
+    device = state.devices[r, devices[0]]
+    local = kernels.plan_local(device, goal, device.power_budget_w).cost
     for i, d in enumerate(devices):
         costs[i] = local
         for number in range(kernels.route_count(state)):
             if kernels.route_exists(state, r, d, number):
                 route = kernels.route_at(state, r, d, number)
-                plan = kernels.plan_offload(state, r, d, goal, route, everything, 0.0, costs[i])
+                offer = kernels.offer_idle(state, r, d, route, 1.0, (1.0, 1.0))
+                plan = kernels.plan_offload(state, r, d, goal, route, offer, costs[i])
                 costs[i] = min(costs[i], plan.cost)
     return local

@@ -33,6 +33,7 @@ DEFAULTS = {
     "relay_power_w": math.inf,
     "store_share": 1.0,
 }
+_OR_FRACTION = " (or NaN, a fraction or a huge number)"
 _DEFAULT_BYTES = np.array([tuple(DEFAULTS.values())], ACTION).tobytes()
 
 
@@ -142,9 +143,10 @@ def invalid(state: State, rows: np.ndarray, index: int) -> AgentError:
     for name in reversed(DEFAULTS):
         if math.isnan(row[name]):
             return AgentError(f"{name} is NaN {where}")
-    if not WAIT <= row["mode"] <= OFFLOAD:
-        return AgentError(f"mode {row['mode']} {where} is not a mecnet.Mode")
-    known = [str(k) for k in range(route_count(state)) if route_exists(state, run, device, k)]
-    return AgentError(
-        f"route {row['route']} {where} is unknown; its routes: {', '.join(known) or 'none'}"
+    mode, route = (
+        f"{row[name]}{_OR_FRACTION * int(row[name] == -1)}" for name in ("mode", "route")
     )
+    if not WAIT <= row["mode"] <= OFFLOAD:
+        return AgentError(f"mode {mode} {where} is not a mecnet.Mode")
+    known = [str(k) for k in range(route_count(state)) if route_exists(state, run, device, k)]
+    return AgentError(f"route {route} {where} is unknown; its routes: {', '.join(known) or 'none'}")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mecnet.control.action import Action
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
+from mecnet.errors import AgentError
 from mecnet.scenario import Scenario
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import Strict, validate
@@ -74,6 +75,8 @@ class Agent(Configurable):
 
     def attach(self, network: Network, recorder: Recorder | None = None) -> None:
         """Start on a batch of runs. The engine calls this; so does an agent that wraps another."""
+        if not isinstance(getattr(self, "network", network), Network):
+            raise AgentError("`network` is the simulated network; give your attribute another name")
         self.network, self._recorder = network, recorder
         self.__dict__.pop("rngs", None)
         self.reset()

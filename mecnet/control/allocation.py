@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from mecnet.control.action import Action, Mode, valid_rows
 from mecnet.control.observation import Observation
-from mecnet.kernels import allocation
+from mecnet.errors import AgentError
+from mecnet.kernels import JOB, SITE, allocation
 
 
 def allocate(obs: Observation, choices: ArrayLike, battery_price: ArrayLike = 0.0) -> Action:
@@ -20,7 +21,10 @@ def allocate(obs: Observation, choices: ArrayLike, battery_price: ArrayLike = 0.
     chosen = Action(np.minimum(choices, Mode.OFFLOAD), route=np.maximum(choices - Mode.OFFLOAD, 0))
     action = Action(Mode.WAIT)
     action.rows = valid_rows(chosen, obs.state)
-    stations = obs.state.stations.shape[1]
+    devices, stations = obs.shape[1], obs.state.stations.shape[1]
     price = np.broadcast_to(battery_price, obs.shape).astype(float, order="C")
-    allocation.allocate(obs.state, action.rows, price, np.empty((stations, 3)), np.empty(stations))
+    if not np.isfinite(price).all():
+        raise AgentError("battery_price: expected finite numbers")
+    scratch = np.zeros(devices, JOB), np.zeros(stations, SITE), np.zeros((stations, 2))
+    allocation.allocate(obs.state, action.rows, price, *scratch)
     return action

@@ -3,7 +3,6 @@
 import copy
 import inspect
 import itertools
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +14,17 @@ from mecnet.control.estimates import Estimate, estimate_decision
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.errors import AgentError
+from mecnet.kernels.estimating import ROUTE
 from mecnet.kernels.state import SITES
 from mecnet.scenario import Scenario
 
 
-class Route(NamedTuple):
+class Route:
     """One way to offload. The fields are those of `Observation.route_*`."""
 
-    index: int  # type: ignore[assignment]
+    __slots__ = ("_row",)
+
+    index: int
     station: int
     server: int
     tier: int
@@ -35,32 +37,25 @@ class Route(NamedTuple):
     free_server: float
     server_hz: float
     relayed: bool
-    valid: bool
+
+    def __init__(self, row: tuple[Any, ...]) -> None:
+        self._row = row
 
     @property
     def site(self) -> str:
         """`"small"` or `"macro"`."""
         return SITES[self.tier]
 
-
-class _Routes(Sequence[Route]):
-    """A device's valid routes. Most agents read one, so the others are never built."""
-
-    __slots__ = ("_rows",)
-
-    def __init__(self, rows: list[tuple[Any, ...]]) -> None:
-        self._rows = rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [Route._make(row) for row in self._rows[index]]
-        return tuple.__new__(Route, self._rows[index])
-
     def __repr__(self) -> str:
-        return repr(list(self))
+        return f"Route(index={self.index}, station={self.station}, server={self.server})"
+
+
+def _cell(index: int) -> property:
+    return property(lambda route: route._row[index])
+
+
+for _name in inspect.get_annotations(Route):
+    setattr(Route, _name, _cell(list(ROUTE.names or ()).index(_name)))
 
 
 class Device:
@@ -96,10 +91,10 @@ class Device:
         return self._columns.obs.slot_s
 
     @property
-    def routes(self) -> Sequence[Route]:
+    def routes(self) -> list[Route]:
         """Nearest first; each relayed route follows the one that ends at its small station."""
         rows = self._columns.obs.route_rows[self.run, self.index].tolist()
-        return _Routes([row for row in rows if row[-1]])
+        return [Route(row) for row in rows if row[-1]]
 
     def estimate(self, decision: Decision) -> Estimate:
         """What `decision` would take if no other device acted."""
@@ -179,8 +174,13 @@ class Team(Agent):
         self.members = [self._member(run) for run, _ in self._places]
 
     def _member(self, run: int) -> DeviceAgent:
-        member = copy.deepcopy(self.prototype, {id(self.settings): self.settings})
-        member._team, member._run = self, run
+        try:
+            member = copy.deepcopy(self.prototype, {id(self.settings): self.settings})
+        except TypeError as error:
+            raise AgentError(
+                f"each device needs a copy of it, but: {error}; make such things in reset()"
+            ) from None
+        vars(member).update(_team=self, _run=run)  # also for a frozen dataclass
         member.reset()
         return member
 

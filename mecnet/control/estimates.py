@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mecnet.control.action import Action, Mode, rows_of, valid_rows
+from mecnet.control.action import Action, Mode, valid_rows
 from mecnet.control.decisions import Decision
 from mecnet.control.observation import Observation
+from mecnet.errors import AgentError
 from mecnet.kernels import ACTION, close_slot, grant, route_count
-from mecnet.kernels.estimating import ESTIMATE, estimate_each, estimate_one, estimate_played
+from mecnet.kernels.estimating import ESTIMATE, estimate_each, estimate_played, estimate_valid
 from mecnet.kernels.state import TASK
 
 
@@ -35,7 +36,7 @@ def _split(rows: np.ndarray) -> Estimate:
 def estimate(obs: Observation, action: Action) -> Estimate:
     """Each device's part of `action` on its own, with last slot's interference."""
     rows = np.empty(obs.shape, ESTIMATE)
-    estimate_each(obs.state, rows_of(action, obs.shape), np.zeros(1, TASK), rows)
+    estimate_each(obs.state, valid_rows(action, obs.state), np.zeros(1, TASK), rows)
     return _split(rows)
 
 
@@ -45,12 +46,17 @@ def estimate_routes(obs: Observation, **fields: ArrayLike) -> Estimate:
     `fields` are those of an `Action`, shaped for all routes at once or with a last axis for them.
     """
     rows = np.empty((route_count(obs.state), *obs.shape), ESTIMATE)
+    for name, value in fields.items():
+        if np.ndim(value) == 3 and np.shape(value)[2] not in (1, len(rows)):
+            raise AgentError(f"{name}: expected a last axis of {len(rows)} routes, or of 1")
     for route, estimates in enumerate(rows):
         own = {
             name: np.take(value, route, axis=2, mode="clip") if np.ndim(value) == 3 else value
             for name, value in fields.items()
         }
-        actions = rows_of(Action(Mode.OFFLOAD, route=route, **own), obs.shape)
+        # Validated as waiting, since a route that some devices lack is no mistake here.
+        actions = valid_rows(Action(Mode.WAIT, route=route, **own), obs.state)
+        actions["mode"] = Mode.OFFLOAD
         estimate_each(obs.state, actions, np.zeros(1, TASK), estimates)
     return _split(np.moveaxis(rows, 0, -1))
 
@@ -75,5 +81,6 @@ def estimate_joint(obs: Observation, action: Action) -> Estimate:
 def estimate_decision(obs: Observation, run: int, device: int, decision: Decision) -> Estimate:
     """`estimate` for one device, as plain numbers."""
     action, row = np.array([decision.row()], ACTION), np.empty(1, ESTIMATE)
-    estimate_one(obs.state, run, device, action[0], np.zeros(1, TASK)[0], row[0])
+    if not estimate_valid(obs.state, run, device, action, np.zeros(1, TASK), row):
+        raise AgentError(f"cannot estimate {decision!r}: it has a NaN or an unknown route")
     return Estimate._make(row.item())

@@ -43,7 +43,7 @@ def _route(field: str) -> _Field:
 
 def _age_s(obs: "Observation") -> np.ndarray:
     slots = obs.slot - obs.state.devices["task_arrived_slot"]
-    return slots * obs.has_task * obs.slot_s
+    return (slots * obs.slot_s + obs.state.devices["clock_s"]) * obs.has_task
 
 
 class Observation:

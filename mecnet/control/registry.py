@@ -4,20 +4,24 @@ import hashlib
 import importlib
 import importlib.metadata
 import inspect
+import json
 import sys
+import traceback
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mecnet.control.agent import Agent
+from mecnet.control.agent import Agent, Settings
 from mecnet.control.device_agent import DeviceAgent, Team, author
-from mecnet.errors import PLUGIN_PREFIX, AgentError, suggest
+from mecnet.errors import AgentError, suggest
 from mecnet.scenario import Scenario
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import validate
 
 ENTRY_POINTS = "mecnet.agents"
+_PLUGIN_PREFIX = "mecnet_plugin_"
+_UNRECORDED = "unrecorded"
 
 AgentClass = type[Agent] | type[DeviceAgent]
 AgentLike = str | Agent | DeviceAgent | AgentClass
@@ -40,11 +44,20 @@ def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
         agent = _instantiate(kind, settings)
     elif isinstance(agent, type):
         agent = _instantiate(_agent_class(agent, agent.__name__), {})
-    if isinstance(agent, DeviceAgent):
-        return Team(agent)
-    if not isinstance(agent, Agent):
+    if not isinstance(agent, Agent | DeviceAgent):
         raise AgentError(f"expected an Agent, a DeviceAgent or a name, got {agent!r:.60}")
-    return agent
+    _check_methods(agent)
+    return Team(agent) if isinstance(agent, DeviceAgent) else agent
+
+
+def _check_methods(agent: Agent | DeviceAgent) -> None:
+    deciding = {"decide": ["device"]} if isinstance(agent, DeviceAgent) else {"act": ["obs"]}
+    for name, arguments in (deciding | {"reset": [], "observe": ["outcome"]}).items():
+        try:
+            inspect.signature(getattr(agent, name)).bind(*arguments)
+        except TypeError:
+            wanted = f"def {name}({', '.join(['self', *arguments])})"
+            raise AgentError(f"{type(agent).__name__}.{name} must be `{wanted}`") from None
 
 
 def check_settings(scenario: Scenario) -> None:
@@ -53,8 +66,8 @@ def check_settings(scenario: Scenario) -> None:
         _resolve(label, scenario)
 
 
-def describe(agent: Agent) -> dict[str, Any]:
-    """An entry for `agents:` that makes this agent again, with every setting spelt out."""
+def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
+    """An entry for `agents:` that makes this agent again, or that says what it lacks for that."""
     own = author(agent)
     kind = type(own)
     reference = f"{kind.__module__}:{kind.__qualname__}"
@@ -62,7 +75,27 @@ def describe(agent: Agent) -> dict[str, Any]:
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     if reference not in names and file and "." not in kind.__module__:
         reference = f"{Path(file).absolute()}:{kind.__qualname__}"
-    return {"use": names.get(reference, reference), **own.settings.model_dump(mode="json")}
+    entry: dict[str, Any] = {"use": names.get(reference, reference)}
+    parameters = inspect.signature(kind).parameters.values() if from_instance else ()
+    unrecorded = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
+    for name in type(own.settings).model_fields:
+        try:
+            value = json.loads(json.dumps(own.settings.model_dump(include={name}), allow_nan=False))
+            entry |= value
+        except (TypeError, ValueError):
+            unrecorded += [name] if name in own.settings.model_fields_set else []
+    return entry | ({_UNRECORDED: unrecorded} if unrecorded else {})
+
+
+def refuse_while_loading() -> None:
+    """A script that defines an agent and runs it would run again whenever the agent is loaded."""
+    for frame, _ in traceback.walk_stack(None):
+        loading = frame.f_globals.get("__name__", "").startswith(_PLUGIN_PREFIX)
+        if loading and frame.f_code.co_name == "<module>":
+            raise AgentError(
+                "this file starts a simulation while its agent is being loaded; "
+                'put that part under `if __name__ == "__main__":`'
+            )
 
 
 def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[str, Any]]:
@@ -76,8 +109,12 @@ def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[st
         named = written.find(["agent"])
         blame = f"{named.where}: agent: " if named.value == label else ""
     try:
-        others = {} if label in labels else labels
-        kind = _find(str(entry.get("use", label)), others)
+        if _UNRECORDED in entry:
+            raise AgentError(
+                f"this agent was made with arguments that were not recorded: {entry[_UNRECORDED]}; "
+                f"to use its defaults remove `{_UNRECORDED}`, and to record them make them Settings"
+            )
+        kind = _find(str(entry.get("use", label)), {} if label in labels else labels)
     except AgentError as error:
         raise AgentError(f"{blame}{error}") from None
     node = written.find(["agents", label])
@@ -96,7 +133,10 @@ def _instantiate(kind: AgentClass, settings: dict[str, Any]) -> Agent | DeviceAg
             f"cannot make {kind.__name__}: {error}; an __init__ of its own should take "
             "**settings and pass them to super().__init__"
         ) from None
-    return kind(**settings)
+    agent = kind(**settings)
+    if settings.keys() - agent.settings.model_fields_set:  # its __init__ did not pass them on
+        vars(agent)["settings"] = kind.Settings.model_validate(settings)
+    return agent
 
 
 def _find(name: str, labels: Mapping[str, Any]) -> AgentClass:
@@ -123,13 +163,15 @@ def _is_agent_class(value: Any) -> bool:
 def _agent_class(value: Any, name: str) -> AgentClass:
     if not _is_agent_class(value):
         raise AgentError(f"{name} is not a subclass of mecnet.Agent or mecnet.DeviceAgent")
+    if not (isinstance(value.Settings, type) and issubclass(value.Settings, Settings)):
+        raise AgentError(f"the Settings of {name} must be `class Settings(mecnet.Settings)`")
     return value
 
 
 def _import(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
-    except ModuleNotFoundError as error:
+    except (ModuleNotFoundError, TypeError) as error:
         raise AgentError(
             f"cannot import {name}: {error}; for a file, write path.py:Class"
         ) from None
@@ -141,16 +183,15 @@ def _run_file(path: Path) -> ModuleType:
         raise AgentError(f"no such file: {path}")
     source = path.read_bytes()
     # Named by content, so that a notebook picks up an edit, and `random.py` shadows nothing.
-    name = PLUGIN_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
+    name = _PLUGIN_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
-        sys.path.append(str(path.parent))  # for the modules beside it
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))  # for the modules beside it; last, to shadow nothing
         try:
             exec(compile(source, path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
-        finally:
-            sys.path.remove(str(path.parent))
     return sys.modules[name]

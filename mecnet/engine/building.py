@@ -65,7 +65,7 @@ def build_state(network: Network, slots_kept: int = 1) -> State:
 def _queue_places(scenario: Scenario) -> int:
     """Room behind the oldest task. One arrives per slot, so a deadline shortens the queue."""
     longest = max(
-        min(tasks.queue, scenario.slots, (tasks.deadline or math.inf) / scenario.slot + 2)
+        min(tasks.queue, (tasks.deadline or math.inf) / scenario.slot + 2)
         for tasks in (group.tasks for group in scenario.devices.values())
     )
     return max(int(longest) - 1, 1)

@@ -8,6 +8,7 @@ from mecnet.control.action import default_rows, invalid, rows_of
 from mecnet.control.device_agent import learns
 from mecnet.engine.watching import Watcher
 from mecnet.engine.world import Process, World
+from mecnet.errors import UserError
 from mecnet.kernels import close_slot, specialize
 from mecnet.kernels.admission import admit, first_invalid
 from mecnet.kernels.granting import launch
@@ -88,6 +89,8 @@ class Controller:
             if self._agent is None:
                 yield self._await_decision(obs)
                 self.pending = None
+                if clock.env.now != slot:
+                    raise UserError("env.run() went past a decision; use sim.step() or sim.run()")
             agent = self._agent
             rows = self._rows if agent is None else self._valid_rows(agent.act(obs))
             obs.expire()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from mecnet.control.registry import AgentLike
+from mecnet.control.registry import AgentLike, refuse_while_loading
 from mecnet.engine.progress import progress_bar
 from mecnet.engine.simulation import Simulation
 from mecnet.engine.world import Process
@@ -32,6 +32,7 @@ def run(
     `tasks` and `slots` keep those tables; with `out`, the result folder, they default to true.
     Each of `processes` is called with the `Simulation`, and returns a SimPy generator.
     """
+    refuse_while_loading()
     target = None if out is None else Path(out).expanduser().absolute()
     with contextlib.ExitStack() as stack:
         stage = stack.enter_context(staged(target, overwrite)) if target else None
@@ -41,9 +42,9 @@ def run(
             runs=runs,
             tasks=bool(target) if tasks is None else tasks,
             slots=bool(target) if slots is None else slots,
-            folder=stage,
+            _stage=stage,
         )
-        for process in processes:
+        for process in [processes] if callable(processes) else processes:
             simulation.process(process(simulation))
         if progress:
             stack.enter_context(progress_bar(simulation))

@@ -41,14 +41,14 @@ def first_invalid(state: State, actions: np.ndarray) -> int:
         for d in range(devices):
             action = actions[r, d]
             if math.isnan(action.store_share) or (
-                state.devices[r, d].waiting and not _is_valid(state, r, d, action)
+                state.devices[r, d].waiting and not is_valid(state, r, d, action)
             ):
                 return r * devices + d
     return -1
 
 
 @inline
-def _is_valid(state: State, r: int, d: int, action: Record) -> bool:
+def is_valid(state: State, r: int, d: int, action: Record) -> bool:
     # Magnitudes, since infinities of both signs are allowed and would add up to NaN.
     shares = abs(action.band_share) + abs(action.backhaul_share) + abs(action.server_share)
     rest = abs(action.cpu_hz) + abs(action.tx_power_w) + abs(action.relay_power_w)

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from mecnet.kernels.admission import route_is_open
-from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.granting import interfering_gain
-from mecnet.kernels.planning import Shares, can_wait, goal_of, plan_local, plan_offload
+from mecnet.kernels.admission import cpu_is_open, route_is_open
+from mecnet.kernels.compiling import kernel
+from mecnet.kernels.jobs import clear_sites, describe_job, join
+from mecnet.kernels.planning import can_wait, goal_of, plan_local
 from mecnet.kernels.routes import route_at
-from mecnet.kernels.sharing import share_by_size
-from mecnet.kernels.state import COMPUTE, DROP, OFFLOAD, UPLOAD, WAIT, Record, State
+from mecnet.kernels.state import COMPUTE, DROP, OFFLOAD, WAIT, State
+from mecnet.kernels.tuning import finish, try_alone, tune, write_action
 
-_POWER_ROUNDS = 4
+_ROUNDS = 6
 
 
 @kernel
@@ -20,75 +20,33 @@ def allocate(
     state: State,
     actions: np.ndarray,
     battery_price: np.ndarray,
-    totals: np.ndarray,
-    interference_w: np.ndarray,
+    jobs: np.ndarray,
+    sites: np.ndarray,
+    tolls: np.ndarray,
 ) -> None:
-    """Fill in `actions`, whose modes and routes are chosen and whose other fields are the most.
-
-    `totals` (stations, 3) and `interference_w` (stations,) are scratch space.
-    """
+    """Fill in `actions`, whose modes and routes are chosen. `jobs` and `sites` are scratch."""
     for r in range(actions.shape[0]):
+        clear_sites(state, r, sites)
+        count = 0
         for d in range(actions.shape[1]):
-            actions[r, d].tx_power_w = 0.0
-        for turn in range(_POWER_ROUNDS):
-            share_by_size(state, r, actions[r], totals)
-            _interference(state, r, actions[r], interference_w)
-            for d in range(actions.shape[1]):
-                if state.devices[r, d].waiting and actions[r, d].mode >= COMPUTE:
-                    last = turn == _POWER_ROUNDS - 1
-                    _tune(state, r, d, actions[r, d], battery_price[r, d], interference_w, last)
-
-
-@inline
-def _interference(state: State, r: int, actions: np.ndarray, interference_w: np.ndarray) -> None:
-    interference_w[:] = 0.0
-    if not state.runs[r].interference:
-        return
-    for row in range(state.runs[r].task_rows):
-        task = state.tasks[r, row]
-        if task.running and task.stage == UPLOAD:
-            _disturb(state, r, task.device, task.link, task.tx_power_w, interference_w)
-    for d in range(actions.shape[0]):
-        if state.devices[r, d].waiting and actions[d].mode == OFFLOAD:
-            link = route_at(state, r, d, actions[d].route).link
-            _disturb(state, r, d, link, actions[d].tx_power_w, interference_w)
-
-
-@inline
-def _disturb(
-    state: State, r: int, d: int, used: int, power_w: float, interference_w: np.ndarray
-) -> None:
-    for k in range(state.links.shape[2]):
-        gain = interfering_gain(state, r, d, used, k)
-        interference_w[state.links[r, d, k].station] += power_w * gain
-
-
-@inline
-def _tune(
-    state: State,
-    r: int,
-    d: int,
-    action: Record,
-    battery_price: float,
-    interference_w: np.ndarray,
-    last: bool,
-) -> None:
-    device = state.devices[r, d]
-    goal = goal_of(state, r, d, battery_price, 0.0, math.inf)
-    cost = math.inf
-    if action.mode == COMPUTE:
-        plan = plan_local(device, goal)
-        cost, action.cpu_hz = plan.cost, plan.setting
-    else:
-        route = route_at(state, r, d, action.route)
-        if route_is_open(state, r, device, route):
-            shares = Shares(action.band_share, action.backhaul_share, action.server_share)
-            # The others' powers still move a little after this one is set.
-            expected_w = 1.05 * interference_w[route.first]
-            plan = plan_offload(state, r, d, goal, route, shares, expected_w, math.inf)
-            cost, action.tx_power_w = plan.cost, plan.setting
-            action.relay_power_w = plan.relay_power_w
-            cap = plan.server_share if cost < math.inf else 1.0
-            action.server_share = min(action.server_share, cap) if last else cap
-    if cost == math.inf and last:
-        action.mode = WAIT if can_wait(state.runs[r], goal) else DROP
+            device, action, job = state.devices[r, d], actions[r, d], jobs[count]
+            if not device.waiting or action.mode < COMPUTE:
+                continue
+            count += 1
+            goal = goal_of(state, r, d, battery_price[r, d], 0.0, math.inf)
+            describe_job(job, d, goal)
+            job.else_mode = WAIT if can_wait(state.runs[r], goal) else DROP
+            if action.mode == OFFLOAD:
+                if route_is_open(state, r, device, route_at(state, r, d, action.route)):
+                    try_alone(state, r, job, action.route, sites, tolls)
+            elif cpu_is_open(device):
+                plan = plan_local(device, goal, device.free_power_w)
+                if plan.cost < math.inf:
+                    job.else_mode, job.cpu_hz = COMPUTE, plan.setting
+        chosen = jobs[:count]
+        for job in chosen:
+            join(state, r, job, sites)
+        tune(state, r, chosen, sites, tolls, _ROUNDS)
+        finish(state, r, chosen, sites, tolls)
+        for job in chosen:
+            write_action(job, actions[r, job.device])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,11 +44,34 @@ def specialize(function: Function, *example: Any) -> Function:
     return function.compile(tuple(map(numba.typeof, example)))  # type: ignore[attr-defined]
 
 
+class _Callee(CPUDispatcher):
+    """A kernel as other kernels call it."""
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Take every integer as int64; numba would compile anew for each width and constant."""
+        plain = (
+            numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+            for kind in arguments
+        )
+        return super().get_call_template(tuple(plain), keywords)
+
+
+class _Entry(CPUDispatcher):
+    """A kernel as Python calls it. The wrapper for that is a third of the time spent compiling."""
+
+    callee: _Callee
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self.callee)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
-    compiled.get_call_template = functools.partial(_plain_call, compiled.get_call_template)
+    shared = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    compiled = _Entry(function, targetoptions=dict(shared))
+    compiled.callee = _Callee(function, targetoptions=shared | {"no_cpython_wrapper": True})
     # With no writable folder, or no source file, compile each time rather than fail.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
@@ -56,15 +80,6 @@ def _compile(function: Function, **options: bool) -> Function:
         index = compiled._cache._cache_file
         index._source_stamp = (index._source_stamp, *map(_digest, folders))
     return compiled
-
-
-def _plain_call(resolve: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
-    """Take every integer as int64; numba would compile anew for each width and each constant."""
-    plain = (
-        numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
-        for kind in arguments
-    )
-    return resolve(tuple(plain), keywords)
 
 
 @functools.cache

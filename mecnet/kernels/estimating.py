@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mecnet.kernels.admission import describe_request, fit_device_budget, is_admissible
+from mecnet.kernels.admission import describe_request, fit_device_budget, is_admissible, is_valid
 from mecnet.kernels.advancing import running_cost
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import age_s, drop_cost, server_speed_hz, time_left_s
@@ -162,6 +162,17 @@ def estimate_one(state: State, r: int, d: int, action: Record, task: Record, row
         fit_station_budgets(state, r, task, task.relay_power_w, server_power_w(state, r, task))
     _project(state, r, task, spare_battery_j(state, r, d), row)
     row.feasible &= device.battery_j > 0
+
+
+@kernel
+def estimate_valid(
+    state: State, r: int, d: int, action: np.ndarray, scratch: np.ndarray, row: np.ndarray
+) -> bool:
+    """`estimate_one` on arrays of one record; false if the action is invalid."""
+    if not is_valid(state, r, d, action[0]):
+        return False
+    estimate_one(state, r, d, action[0], scratch[0], row[0])
+    return True
 
 
 @kernel

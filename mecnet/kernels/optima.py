@@ -26,17 +26,23 @@ def best_frequency_hz(
 
 
 @inline
-def best_snr(per_watt: float, time_price: float, energy_price: float, most: float) -> float:
-    """The root of `(1 + s) ln(1 + s) - s = per_watt × time_price / energy_price`, up to `most`."""
-    if energy_price <= 0:
+def best_snr(gain: float, energy_price: float, harm: float, most: float) -> float:
+    """The root of `energy_price ((1 + s) l - s) + harm (1 + s) l² = gain`, up to `most`.
+
+    Here `l = ln(1 + s)`, `gain` is the price of time times the SNR per watt, and `harm` is what a
+    watt costs others, over the seconds that the transfer would take at `l = 1`.
+    """
+    energy_price = max(energy_price, 0.0)
+    if energy_price + harm <= 0:
         return most
-    target = per_watt * time_price / energy_price
+    target = gain / (energy_price + 2 * harm)
     if target < _SLOWEST**2:
         return min(_SLOWEST, most)
-    snr = min(math.sqrt(2 * target) + 0.2 * target, most)
+    snr = min(math.sqrt(2 * target) + (0.2 if harm == 0 else 0.05) * target, most)
     for _ in range(_NEWTON_STEPS):
-        previous = snr
-        snr = min((target + snr) / math.log(1.0 + snr) - 1.0, most)
+        previous, nats = snr, math.log(1.0 + snr)
+        excess = energy_price * ((1 + snr) * nats - snr) + harm * (1 + snr) * nats * nats - gain
+        snr = min(snr - excess / (nats * (energy_price + harm * (nats + 2))), most)
         # Newton's error squares at each step, and the cost is flat at its minimum.
         if abs(snr - previous) <= 0.05 * snr:
             break

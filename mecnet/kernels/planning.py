@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from mecnet.kernels.admission import cpu_is_open
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.estimating import spare_battery_j
 from mecnet.kernels.formulas import (
+    LN2,
     cpu_power_w,
     frequency_within_hz,
     rate_bps,
@@ -38,10 +38,19 @@ class Goal(NamedTuple):
     max_energy_j: float
 
 
-class Shares(NamedTuple):
+class Offer(NamedTuple):
+    """What a task can count on along a route: shares, channels, and the most power at each node."""
+
     band: float
     backhaul: float
     server: float
+    gain: float
+    backhaul_gain: float
+    interference_w: float
+    harm_per_w: float  # what its transmit power costs other uploads
+    device_w: float
+    relay_w: float
+    server_w: float
 
 
 class Plan(NamedTuple):
@@ -53,11 +62,66 @@ class Plan(NamedTuple):
     setting: float  # the frequency in Hz, or the transmit power in W
     relay_power_w: float
     server_share: float  # the most that is worth having
+    upload_s: float
+    relay_s: float
+    serve_s: float
 
 
 @inline
-def no_plan() -> Plan:
-    return Plan(math.inf, math.inf, math.inf, 0.0, 0.0, 0.0)
+def no_plan(cost: float) -> Plan:
+    return Plan(cost, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+@inline
+def _backhaul(state: State, r: int, route: Route) -> tuple[float, float]:
+    """The present and the mean gain of a route's second hop."""
+    if route.uplink == NOWHERE:
+        return 0.0, 0.0
+    uplink = state.uplinks[r, route.first, route.uplink]
+    return uplink.gain, uplink.mean_gain
+
+
+@inline
+def fading_now(state: State, r: int, d: int, route: Route) -> tuple[float, float]:
+    link, (gain, mean_gain) = state.links[r, d, route.link], _backhaul(state, r, route)
+    return link.gain / link.mean_gain, gain / mean_gain
+
+
+@inline
+def offer_now(
+    state: State, r: int, d: int, route: Route, shares: tuple[float, float, float]
+) -> Offer:
+    """The given shares of band, backhaul and server, under last slot's interference."""
+    first = state.stations[r, route.first]
+    return Offer(
+        *shares,
+        state.links[r, d, route.link].gain,
+        _backhaul(state, r, route)[0],
+        first.interference_w,
+        0.0,
+        state.devices[r, d].free_power_w,
+        first.free_power_w,
+        state.stations[r, route.last].free_power_w,
+    )
+
+
+@inline
+def offer_idle(
+    state: State, r: int, d: int, route: Route, share: float, fading: tuple[float, float]
+) -> Offer:
+    """`share` of everything on an idle route, with the given `fading` on its two hops."""
+    return Offer(
+        share,
+        share,
+        share,
+        state.links[r, d, route.link].mean_gain * fading[0],
+        _backhaul(state, r, route)[1] * fading[1],
+        0.0,
+        0.0,
+        state.devices[r, d].power_budget_w,
+        state.stations[r, route.first].power_budget_w,
+        state.stations[r, route.last].power_budget_w,
+    )
 
 
 @inline
@@ -84,56 +148,49 @@ def can_wait(run: Record, goal: Goal) -> bool:
 
 
 @inline
-def plan_local(device: Record, goal: Goal) -> Plan:
-    if not cpu_is_open(device) or goal.max_energy_j <= 0:
-        return no_plan()
+def plan_local(device: Record, goal: Goal, most_w: float) -> Plan:
+    """The best frequency for a free CPU that may draw `most_w`."""
+    if goal.max_energy_j <= 0:
+        return no_plan(math.inf)
     joules_per_hz2 = device.kappa * goal.cycles
     least_hz = goal.cycles / goal.time_left_s
     if goal.min_energy_j > 0:
         least_hz = max(least_hz, math.sqrt(goal.min_energy_j / joules_per_hz2))
     most_hz = min(device.cpu_hz, math.sqrt(goal.max_energy_j / joules_per_hz2))
-    most_hz = frequency_within_hz(device.kappa, device.free_power_w, most_hz)
+    most_hz = frequency_within_hz(device.kappa, most_w, most_hz)
     if least_hz * _MARGIN**0.25 > most_hz:
-        return no_plan()
+        return no_plan(math.inf)
     cpu_hz = best_frequency_hz(device.kappa, goal.time_price, goal.energy_price, most_hz)
     cpu_hz = max(cpu_hz, least_hz)
     seconds = goal.cycles / cpu_hz
     joules = cpu_power_w(device.kappa, cpu_hz) * seconds
     cost = goal.time_price * seconds + goal.energy_price * joules
-    return Plan(cost, seconds, joules, cpu_hz, 0.0, 0.0)
+    return Plan(cost, seconds, joules, cpu_hz, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
-@inline
+@kernel
 def plan_offload(
-    state: State,
-    r: int,
-    d: int,
-    goal: Goal,
-    route: Route,
-    shares: Shares,
-    interference_w: float,
-    to_beat: float,
+    state: State, r: int, d: int, goal: Goal, route: Route, offer: Offer, to_beat: float
 ) -> Plan:
-    """The best powers and server speed on an open route; no plan if none costs under `to_beat`.
+    """The best powers and server speed on a route; no plan if none costs under `to_beat`.
 
     The stations run at their most economical pace, or flat out if only that meets the limits.
     """
     device = state.devices[r, d]
     bandwidth_hz = state.resources[r, route.first, UPLOAD].size_hz
-    gain, noise = state.links[r, d, route.link].gain, state.runs[r].noise_w_per_hz
-    per_watt = snr_per_watt(gain, shares.band, bandwidth_hz, noise, interference_w)
-    granted_hz = shares.band * bandwidth_hz
-    most = per_watt * min(device.tx_power_w, device.free_power_w)
-    for hurry in (False, True):
-        rest, slowed = _after_upload(state, r, device, goal, route, shares, hurry)
+    noise = state.runs[r].noise_w_per_hz
+    per_watt = snr_per_watt(offer.gain, offer.band, bandwidth_hz, noise, offer.interference_w)
+    granted_hz = offer.band * bandwidth_hz
+    most = per_watt * min(device.tx_power_w, offer.device_w)
+    hurry = False
+    while True:
+        rest, slowed = _after_upload(state, r, device, goal, route, offer, hurry)
         if rest.cost >= to_beat and goal.energy_price >= 0:
-            break
-        upload = _plan_upload(goal, rest, granted_hz, per_watt, most, to_beat)
-        if upload.cost < math.inf:
-            return upload if upload.cost < to_beat else no_plan()
-        if not slowed:
-            break
-    return no_plan()
+            return no_plan(math.inf)
+        plan = _plan_upload(goal, rest, granted_hz, per_watt, offer.harm_per_w, most, to_beat)
+        if plan.cost < math.inf or not slowed:
+            return plan if plan.cost < to_beat else no_plan(math.inf)
+        hurry = True
 
 
 @inline
@@ -144,79 +201,72 @@ def station_price(station: Record) -> float:
 
 @inline
 def _after_upload(
-    state: State, r: int, device: Record, goal: Goal, route: Route, shares: Shares, hurry: bool
+    state: State, r: int, device: Record, goal: Goal, route: Route, offer: Offer, hurry: bool
 ) -> tuple[Plan, bool]:
     """The relay, serve and return stages, and whether they could be any faster."""
     run, last = state.runs[r], state.stations[r, route.last]
     waiting_price = goal.time_price + goal.energy_price * device.standby_power_w
     cpu_hz, price = state.resources[r, route.last, SERVE].size_hz, station_price(last)
-    fastest_hz = worth_hz = frequency_within_hz(last.kappa, last.free_power_w, cpu_hz)
+    fastest_hz = worth_hz = frequency_within_hz(last.kappa, offer.server_w, cpu_hz)
     if not hurry:
         time_price = waiting_price + price * last.busy_power_w
         worth_hz = best_frequency_hz(last.kappa, time_price, price, fastest_hz)
-    share = min(shares.server, worth_hz / cpu_hz)
-    slowed = worth_hz < min(fastest_hz, shares.server * cpu_hz)
-    seconds = goal.cycles / (share * server_speed_hz(last, cpu_hz, device.cycles_per_bit))
-    cost = price * (last.busy_power_w + cpu_power_w(last.kappa, share * cpu_hz)) * seconds
-    relay_w = 0.0
+    share = min(offer.server, worth_hz / cpu_hz)
+    slowed = worth_hz < min(fastest_hz, offer.server * cpu_hz)
+    serve_s = goal.cycles / (share * server_speed_hz(last, cpu_hz, device.cycles_per_bit))
+    cost = price * (last.busy_power_w + cpu_power_w(last.kappa, share * cpu_hz)) * serve_s
+    relay_w = relay_s = 0.0
     if route.uplink != NOWHERE:
         first = state.stations[r, route.first]
-        most_w = min(first.tx_power_w, first.free_power_w)
-        price = 0.0 if hurry else station_price(first)
-        relay_w, relay_s = _plan_relay(state, r, goal, route, shares, waiting_price, price, most_w)
-        slowed |= relay_w < most_w * _MARGIN
-        seconds += relay_s
-        cost += station_price(first) * relay_w * relay_s
-    seconds += route.path_m * run.return_s_per_m
+        bandwidth_hz, price = state.resources[r, route.last, RELAY].size_hz, station_price(first)
+        per_watt = snr_per_watt(
+            offer.backhaul_gain, offer.backhaul, bandwidth_hz, run.noise_w_per_hz, 0.0
+        )
+        most = per_watt * min(first.tx_power_w, offer.relay_w)
+        snr = most if hurry else best_snr(per_watt * waiting_price, price, 0.0, most)
+        slowed |= snr < most
+        relay_w, relay_s = snr / per_watt, goal.bits / rate_bps(offer.backhaul * bandwidth_hz, snr)
+        cost += price * relay_w * relay_s
+    seconds = relay_s + serve_s + route.path_m * run.return_s_per_m
     standby_j = device.standby_power_w * seconds
     cost += waiting_price * seconds
-    return Plan(cost, seconds, standby_j, 0.0, relay_w, worth_hz / cpu_hz), slowed
+    plan = Plan(cost, seconds, standby_j, 0.0, relay_w, worth_hz / cpu_hz, 0.0, relay_s, serve_s)
+    return plan, slowed
 
 
 @inline
-def _plan_relay(
-    state: State,
-    r: int,
-    goal: Goal,
-    route: Route,
-    shares: Shares,
-    time_price: float,
-    energy_price: float,
-    most_w: float,
-) -> tuple[float, float]:
-    bandwidth_hz = state.resources[r, route.last, RELAY].size_hz
-    gain, noise = state.uplinks[r, route.first, route.uplink].gain, state.runs[r].noise_w_per_hz
-    per_watt = snr_per_watt(gain, shares.backhaul, bandwidth_hz, noise, 0.0)
-    snr = best_snr(per_watt, time_price, energy_price, per_watt * most_w)
-    return snr / per_watt, goal.bits / rate_bps(shares.backhaul * bandwidth_hz, snr)
-
-
-@kernel
 def _plan_upload(
-    goal: Goal, rest: Plan, granted_hz: float, per_watt: float, most: float, to_beat: float
+    goal: Goal,
+    rest: Plan,
+    granted_hz: float,
+    per_watt: float,
+    harm_per_w: float,
+    most: float,
+    to_beat: float,
 ) -> Plan:
     """Put the best upload before `rest`. A plan that cannot beat `to_beat` is cut short."""
     allowed_s, allowed_j = goal.time_left_s - rest.seconds, goal.max_energy_j - rest.device_j
     shortest_s = goal.bits / rate_bps(granted_hz, most)
     if not shortest_s <= allowed_s or shortest_s == math.inf or allowed_j <= 0:
-        return no_plan()
+        return no_plan(math.inf)
     if goal.energy_price >= 0 and rest.cost + goal.time_price * shortest_s >= to_beat:
-        return Plan(to_beat, math.inf, math.inf, 0.0, 0.0, 0.0)
+        return no_plan(to_beat)
     # Time falls and energy rises with the SNR, so each limit bounds it from one side.
-    snr = best_snr(per_watt, goal.time_price, goal.energy_price, most)
+    harm = harm_per_w * granted_hz / (LN2 * goal.bits)
+    snr = best_snr(per_watt * goal.time_price, goal.energy_price, harm, most)
     seconds = shortest_s if snr == most else goal.bits / rate_bps(granted_hz, snr)
     if seconds > allowed_s:
         snr, seconds = snr_for_time(goal.bits, granted_hz, allowed_s), allowed_s
     joules, needed_j = snr / per_watt * seconds, goal.min_energy_j - rest.device_j
     if not needed_j <= joules <= allowed_j:
         if needed_j > min(most / per_watt * shortest_s, allowed_j):
-            return no_plan()
+            return no_plan(math.inf)
         above = snr if joules > allowed_j else most
         joules = min(max(joules, needed_j), allowed_j)
         snr = snr_for_energy(goal.bits, granted_hz, per_watt, joules, above)
         seconds = goal.bits / rate_bps(granted_hz, snr)
         if snr == 0 or seconds > allowed_s:
-            return no_plan()
+            return no_plan(math.inf)
     cost = rest.cost + goal.time_price * seconds + goal.energy_price * joules
     return Plan(
         cost,
@@ -225,4 +275,7 @@ def _plan_upload(
         snr / per_watt,
         rest.relay_power_w,
         rest.server_share,
+        seconds,
+        rest.relay_s,
+        rest.serve_s,
     )

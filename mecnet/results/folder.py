@@ -11,11 +11,11 @@ from pathlib import Path
 from mecnet.errors import UserError
 from mecnet.results.result import SUMMARY, TABLES, Result
 from mecnet.results.tables import position_columns, write_table
-from mecnet.scenario.writer import PLACE_FILES, write_scenario
+from mecnet.scenario.writer import PLACE_FILE, write_scenario
 from mecnet.topology import Network
 
 _PARTIAL = ".partial-"
-_OWN_FILES = (SUMMARY, "scenario.yaml", PLACE_FILES, *(f"{name}.parquet" for name in TABLES))
+_TABLE_FILES = [f"{name}.parquet" for name in TABLES]
 _LITTER = (_PARTIAL, ".DS_Store")
 
 
@@ -27,6 +27,8 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
         out.mkdir(parents=True, exist_ok=True)
         if not overwrite and _is_taken(out):
             raise UserError(f"{out} is not empty; choose another folder, or ask to overwrite")
+        if (out / "scenario.yaml").exists() and not (out / "runs.parquet").exists():
+            raise UserError(f"{out} holds a scenario.yaml that no run wrote; choose another folder")
         stage = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=out))
     except OSError as error:
         raise UserError(f"cannot use {out} as a result folder: {error.strerror}") from None
@@ -40,8 +42,9 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
         raise
     if not overwrite and _is_taken(out):
         raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
-    if (out / SUMMARY).exists():  # an earlier result, none of which may pass for the new one's
-        for old in [path for pattern in _OWN_FILES for path in out.glob(pattern)]:
+    (out / SUMMARY).unlink(missing_ok=True)
+    for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
+        if old.name in _TABLE_FILES or PLACE_FILE.fullmatch(old.name):
             old.unlink()
     for file in sorted(stage.iterdir(), key=lambda file: file.name == SUMMARY):
         file.replace(out / file.name)

@@ -50,6 +50,8 @@ class Recording:
     def record(self, slot: int, name: str, value: ArrayLike) -> None:
         """Add to one of the agent's own metrics."""
         runs = self._scenario.runs
+        if name == "ci95":
+            raise AgentError("record: the name ci95 is taken by the intervals")
         try:
             values = np.asarray(value, dtype=float)
             values = np.broadcast_to(values, (runs, *values.shape[1:])).reshape(runs, -1)

@@ -1,9 +1,9 @@
 """What a run returns."""
 
+import copy
 import functools
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,20 +34,29 @@ class Result:
         self,
         summary: dict[str, Any],
         per_run: dict[str, np.ndarray],
-        scenario: Callable[[], Scenario],
+        scenario: Scenario | None,
         folder: Path | None,
-        keep_alive: object = None,
+        temporary: object = None,
     ) -> None:
         self.summary = summary
         self.per_run = per_run  # the summary's metrics, as arrays with an entry per run
         self.folder = folder
-        self._scenario = scenario
-        self._keep_alive = keep_alive  # a temporary folder lasts as long as its result
+        self._stored_summary = copy.deepcopy(summary)
+        self._temporary = temporary  # a temporary folder lasts as long as its result
+        if scenario:
+            self.scenario = scenario
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A temporary folder does not travel, so its tables do."""
+        if self._temporary is None or self.folder is None:
+            return vars(self) | {"_temporary": None}
+        tables = {path.stem: getattr(self, path.stem) for path in self.folder.glob("*.parquet")}
+        return vars(self) | tables | {"_temporary": None, "folder": None}
 
     @functools.cached_property
     def scenario(self) -> Scenario:
         """With the seed, the runs and the agent that were used."""
-        return self._scenario()
+        return load(Path(self.folder or "") / "scenario.yaml")
 
     @functools.cached_property
     def tasks(self) -> "pd.DataFrame":
@@ -72,7 +81,7 @@ class Result:
     def _table(self, name: str, remedy: str) -> "pd.DataFrame":
         if self.folder is None or not (self.folder / f"{name}.parquet").exists():
             raise UserError(f"this result has no {name} table; to keep one, {remedy}")
-        if (self.folder / SUMMARY).exists() and _read_summary(self.folder) != self.summary:
+        if (self.folder / SUMMARY).exists() and _read_summary(self.folder) != self._stored_summary:
             raise UserError(f"{self.folder} has been overwritten by another result")
         return _read_table(self.folder, name)
 
@@ -83,10 +92,10 @@ class Result:
 
 def read_result(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `mecnet run --out` or `mecnet.run(out=...)` wrote."""
-    path = Path(folder).absolute()
+    path = Path(folder).expanduser().absolute()
     summary = _read_summary(path)
     per_run = {name: column.to_numpy() for name, column in _read_table(path, "runs").items()}
-    return Result(summary, per_run, functools.partial(load, path / "scenario.yaml"), path)
+    return Result(summary, per_run, None, path)
 
 
 def _read_summary(folder: Path) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from typing import Any
 from mecnet.errors import ScenarioError, nearest
 from mecnet.scenario.files import read_bytes
 from mecnet.scenario.nodes import Node, merge, override
-from mecnet.scenario.schema import FORMAT, Runs, Scenario, Seed
-from mecnet.scenario.strict import Strict, validate
+from mecnet.scenario.schema import FORMAT, Scenario
+from mecnet.scenario.strict import validate
 from mecnet.scenario.yaml_reader import read_yaml
 
 MAX_MEGABYTES = 8
@@ -62,18 +62,6 @@ def load_with(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> 
     loaded = validate(Scenario, root)
     loaded._written = root
     return loaded
-
-
-class _Batch(Strict):
-    seed: Seed
-    runs: Runs
-
-
-def with_runs(scenario: Scenario, seed: int | None, runs: int | None) -> Scenario:
-    """The scenario with another first seed or number of runs, without reading its files again."""
-    asked = {"seed": scenario.seed if seed is None else seed}
-    asked["runs"] = scenario.runs if runs is None else runs
-    return scenario.replace(**dict(validate(_Batch, Node.of(asked, ""))))
 
 
 def _locate(name: str, folder: Path, blame: str, but_not: Path | None = None) -> Path:

@@ -9,6 +9,15 @@ from mecnet.errors import ScenarioError
 
 Key = str | int
 
+# Each kind of placement, with the keys that go with it.
+PLACE_KINDS = {
+    "at": (),
+    "around": ("distance",),
+    "area": ("corner",),
+    "grid": ("spacing", "corner"),
+    "file": (),
+}
+
 
 class Node(NamedTuple):
     """A scalar, a list of nodes or a dict of nodes. `line` is 0 outside a file."""
@@ -75,7 +84,12 @@ def override(base: Node | None, path: list[str], new: Node, key: str = "") -> No
         items = list(base.value)
         items[int(path[0])] = override(items[int(path[0])], path[1:], new)
         return base._replace(value=items)
-    if base is None or not isinstance(base.value, dict):
+    another_kind = key == "place" and path[0] in PLACE_KINDS
+    if (
+        base is None
+        or not isinstance(base.value, dict)
+        or (another_kind and path[0] not in base.value)
+    ):
         base = new._replace(value={})
     # A group's name may itself hold dots.
     parts = next((n for n in range(len(path), 1, -1) if ".".join(path[:n]) in base.value), 1)

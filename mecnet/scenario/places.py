@@ -14,21 +14,13 @@ from pydantic import (
 )
 
 from mecnet.errors import ScenarioError
+from mecnet.scenario.nodes import PLACE_KINDS
 from mecnet.scenario.position_files import PositionFile, read_positions
 from mecnet.scenario.strict import KeyProblem, Strict
 from mecnet.scenario.units import POSITIVE, Coordinate, Metres, Whole
 
 Value = TypeVar("Value")
 Point = tuple[Coordinate, Coordinate]
-
-# Each kind of placement, with the keys that go with it.
-_COMPANIONS = {
-    "at": (),
-    "around": ("distance",),
-    "area": ("corner",),
-    "grid": ("spacing", "corner"),
-    "file": (),
-}
 
 
 class Distribution(Strict, Generic[Value]):
@@ -100,14 +92,14 @@ class Place(Strict):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         given = [key for key, value in self if value is not None]
-        kinds = [key for key in given if key in _COMPANIONS]
+        kinds = [key for key in given if key in PLACE_KINDS]
         if len(kinds) != 1:
-            raise ValueError(f"expected exactly one of: {', '.join(_COMPANIONS)}")
+            raise ValueError(f"expected exactly one of: {', '.join(PLACE_KINDS)}")
         kind = kinds[0]
         for key in given:
-            if key not in (kind, *_COMPANIONS[kind]):
+            if key not in (kind, *PLACE_KINDS[kind]):
                 raise KeyProblem([key], f"does not go with `{kind}`")
-        for key in _COMPANIONS[kind]:
+        for key in PLACE_KINDS[kind]:
             if key != "corner" and key not in given:
                 raise KeyProblem([key], f"required with `{kind}`")
         if self.at == ():

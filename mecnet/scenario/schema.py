@@ -9,7 +9,7 @@ from mecnet.errors import suggest
 from mecnet.scenario import units
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.places import Distribution, Place
-from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict
+from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict, validate
 from mecnet.scenario.units import POSITIVE, Joules, Number, Watts, Whole
 
 FORMAT = 1
@@ -145,7 +145,11 @@ class Group(Strict):
         if given is None and self.count is None:
             raise KeyProblem(["count"], "required with `around` and `area`")
         if given is not None and self.count not in (None, given):
-            raise KeyProblem(["count"], f"is {self.count}, but `place` gives {given} positions")
+            raise KeyProblem(
+                ["count"],
+                f"is {self.count}, but `place` gives {given} positions; "
+                "change it, or remove it with null",
+            )
         if self.size > MAX_NODES:
             raise KeyProblem(["place"], f"expected at most {MAX_NODES} positions")
         if self.harvest and not self.battery:
@@ -244,8 +248,8 @@ class Scenario(Strict):
         return self._written
 
     def replace(self, **values: Any) -> Self:
-        """A copy with other top-level `values`, which the caller has validated."""
-        copy = self.model_copy(update=values)
+        """A validated copy with other top-level `values`. It reads no file again."""
+        copy = validate(type(self), Node.of(dict(self) | values, ""))
         if self._written.value:
             entries = Node.of(values, "scenario").value
             copy._written = self._written._replace(value=self._written.value | entries)
@@ -263,6 +267,11 @@ class Scenario(Strict):
             raise KeyProblem(["warmup"], f"expected fewer than `slots`, {self.slots}")
         if self.stations and self.radio.path_loss is None:
             raise KeyProblem(["radio", "path_loss"], "required when there are stations")
+        for label in self.agents:
+            if ":" in label:
+                raise KeyProblem(
+                    ["agents", label], "expected a plain label, with this as its `use`"
+                )
         for key, group in self.groups.items():
             self._check_rates(key, group)
         self.placement_order()

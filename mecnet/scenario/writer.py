@@ -1,5 +1,6 @@
 """Writing a scenario with every value spelt out, so that it repeats a run exactly."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import yaml
 from mecnet.scenario.position_files import PositionFile
 from mecnet.scenario.schema import Scenario
 
-PLACE_FILES = "place-*.csv"
+PLACE_FILE = re.compile(r"place-\d+\.csv")
 _MAX_INLINE_POSITIONS = 1000
 
 
@@ -32,7 +33,7 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
         if len(group.place.at or ()) > _MAX_INLINE_POSITIONS:
             table = PositionFile(np.array(group.place.at), geographic=False)
         if table:
-            file = PLACE_FILES.replace("*", str(number))
+            file = f"place-{number}.csv"
             table.write(path.with_name(file))
             data[kind][name]["place"] = {"file": file}
     text = yaml.dump(

@@ -43,6 +43,14 @@ class Network:
         """The indices of each group of stations."""
         return _slices(self.scenario.stations)
 
+    def of_run(self, run: int) -> "Network":
+        one = slice(run, run + 1)
+        nearest = (
+            Nearest(*(array[one] for array in each)) for each in (self.access, self.backhaul)
+        )
+        positions_m = self.device_position_m[one], self.station_position_m[one]
+        return Network(self.scenario, self.seeds[one], *positions_m, *nearest)
+
     @functools.cached_property
     def task_weight(self) -> np.ndarray:
         """Per device."""

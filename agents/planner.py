@@ -1,0 +1,81 @@
+"""What the agents that solve a joint problem in each slot have in common."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from mecnet_agents.later import TYPICAL_FADING
+from mecnet_agents.workspace import MOST_OPTIONS, Workspace
+
+import mecnet
+from mecnet import kernels, units
+from mecnet.kernels import State
+
+
+class Planner(mecnet.Agent):
+    """Calls one kernel per slot: `kernel(state, workspace, actions, *extras)`."""
+
+    class Settings(mecnet.Settings):
+        min_energy: units.Joules = 0.0  # that a device spends on a task that it does not drop
+        max_energy: units.Joules | None = None
+
+    options = MOST_OPTIONS
+
+    @property
+    def toll_slots(self) -> int:
+        return 3
+
+    def prepare(self, obs: mecnet.Observation) -> tuple[Any, ...]:
+        """The kernel, then its extra arguments. Called once, when `work` has been made."""
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        self.action = mecnet.Action.blank(self.shape)
+        self._decide: Callable[..., None] | None = None
+
+    def act(self, obs: mecnet.Observation) -> mecnet.Action:
+        if self._decide is None:
+            self.work = self._workspace(obs.state)
+            kernel, *extras = self.prepare(obs)
+            self._arguments = (self.work, self.action.rows, *extras)
+            self._decide = kernels.specialize(kernel, obs.state, *self._arguments)
+        self._decide(obs.state, *self._arguments)
+        return self.action
+
+    def _workspace(self, state: State) -> Workspace:
+        scenario, settings = self.scenario, self.settings
+        fading = 1.0 if scenario.radio.fading == "none" else TYPICAL_FADING
+        work = Workspace.of(state, self.options, self.toll_slots, fading)
+        work.terms["min_energy_j"] = settings.min_energy
+        work.terms["max_energy_j"] = (
+            math.inf if settings.max_energy is None else settings.max_energy
+        )
+        for name, members in self.network.device_groups.items():
+            work.terms["income_j"][:, members] = mean_harvest_j(scenario, name)
+        return work
+
+
+def mean_harvest_j(scenario: mecnet.Scenario, name: str) -> float:
+    """Per slot, for a device of the group; somewhat too high if it is capped."""
+    harvest = scenario.devices[name].harvest
+    if harvest is None:
+        return 0.0
+    return (
+        min(harvest.power, math.inf if harvest.max_power is None else harvest.max_power)
+        * scenario.slot
+    )
+
+
+def income_j(scenario: mecnet.Scenario, name: str) -> float:
+    """The mean harvest, and the first charge spread over the run."""
+    battery = scenario.devices[name].battery
+    return mean_harvest_j(scenario, name) + (battery.initial_j / scenario.slots if battery else 0.0)
+
+
+@kernels.kernel
+def commit(state: State, r: int, jobs: np.ndarray, work: Workspace, actions: np.ndarray) -> None:
+    """Turn tuned jobs into run `r`'s actions."""
+    kernels.finish(state, r, jobs, work.sites, work.tolls)
+    for job in jobs:
+        kernels.write_action(job, actions[r, job.device])

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test bench baselines
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -15,6 +15,9 @@ test: .venv/installed-dev
 
 bench: .venv/installed
 	$(BIN)/python tools/bench.py
+
+baselines: .venv/installed
+	$(BIN)/python tools/baselines.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -24,6 +24,7 @@ from mecnet.kernels import Record, State
 _LEVELS = 65  # spaced as squares, since the value bends most near empty
 _PRICES, _PRICE_RANGE = 24, 1e-6
 _RIVALRY = 0.7
+_USABLE = 0.6  # of a server's time, since it is held while tasks upload
 _INTERFERENCE = 1.0  # expected, in multiples of the noise, where there can be any
 
 
@@ -40,6 +41,8 @@ def battery_values(
     samples, share = mean_samples(1) if paper else even_samples(scenario), _expected_share(state)
     if scenario.radio.interference and obs.shape[1] > 1 and state.links.shape[2] > 1:
         samples["fading"] /= 1 + _INTERFERENCE
+    if not paper:  # in an overloaded network, only some tasks find a server
+        samples["fading"][np.arange(len(samples)) * math.e % 1 >= _room(scenario)] = 0.0
     row, tables = np.full(obs.shape, -1), [np.empty((0, _LEVELS))]
     for name, members in obs.network.device_groups.items():
         group = scenario.devices[name]
@@ -77,6 +80,17 @@ class _Programme(NamedTuple):
         prices = np.r_[0, np.geomspace(ceiling * _PRICE_RANGE, ceiling, _PRICES - 1)]
         bits = bits_of(scenario, name, samples)
         return cls(samples, bits, prices, mean_j, math.sqrt(variance), earned_j, paper)
+
+
+def _room(scenario: mecnet.Scenario) -> float:
+    """The servers' usable speed over the work that arrives."""
+    speed_hz = 0.0
+    for stations in scenario.stations.values():
+        helpers = stations.helpers
+        helping_hz = helpers.count * helpers.availability * helpers.cpu if helpers else 0.0
+        speed_hz += stations.size * (stations.server.cpu + helping_hz)
+    demand_hz = sum(group.cycles_per_slot for group in scenario.devices.values()) / scenario.slot
+    return _USABLE * speed_hz / demand_hz if demand_hz else math.inf
 
 
 def _expected_share(state: State) -> np.ndarray:
@@ -159,7 +173,7 @@ def _terminal_value(
     scratch: np.ndarray,
     cost_to_go: np.ndarray,
 ) -> None:
-    """Each step in price takes `σ² Δλ / 2 (g - φ)` of the battery; bisection on g makes them fit."""
+    """Each step in price takes `σ² Δλ / 2 (g - φ)` of the battery; bisect g until they fit."""
     phi, mass, prices = scratch[0], scratch[1], programme.prices
     top, total = -math.inf, 0.0
     for j in range(_PRICES - 1):

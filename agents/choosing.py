@@ -77,9 +77,7 @@ def _choose_one(
     goal = kernels.goal_of(state, r, d, 0.0, 0.0, terms.max_energy_j)
     least = math.inf
     action.mode = kernels.DROP
-    held_up = False
     if terms.may_compute:
-        held_up = device.cpu_busy
         plan = kernels.plan_local(device, goal, device.free_power_w)
         if plan.cost < least and kernels.cpu_is_open(device):
             least, action.mode, action.cpu_hz = plan.cost, kernels.COMPUTE, plan.setting
@@ -87,7 +85,6 @@ def _choose_one(
         if not kernels.route_exists(state, r, d, number):
             continue
         route = kernels.route_at(state, r, d, number)
-        held_up |= _is_in_use(state, r, device, route)
         if kernels.route_is_open(state, r, device, route):
             shares = _expected_shares(state, r, d, route, nearby, uncertain)
             offer = kernels.offer_now(state, r, d, route, shares)
@@ -96,8 +93,32 @@ def _choose_one(
                 least, action.mode, action.route = plan.cost, kernels.OFFLOAD, number
                 action.tx_power_w, action.relay_power_w = plan.setting, plan.relay_power_w
                 action.server_share = plan.server_share
-    if action.mode == kernels.DROP and held_up and kernels.can_wait(run, goal):
+    if (
+        action.mode == kernels.DROP
+        and kernels.can_wait(run, goal)
+        and _is_held_up(state, r, d, terms, goal)
+    ):
         action.mode = kernels.WAIT
+
+
+@kernels.kernel
+def _is_held_up(state: State, r: int, d: int, terms: Record, goal: kernels.Goal) -> bool:
+    """Whether something that is busy now would do, if it were free at the next boundary."""
+    device, left_s = state.devices[r, d], goal.time_left_s - state.runs[r].slot_s
+    later = kernels.Goal(goal.bits, goal.cycles, left_s, *goal[3:])
+    if (
+        terms.may_compute
+        and not kernels.cpu_is_open(device)
+        and kernels.plan_local(device, later, device.power_budget_w).cost < math.inf
+    ):
+        return True
+    for number in range(kernels.route_count(state) if terms.may_offload else 0):
+        route = kernels.route_at(state, r, d, number)
+        if kernels.route_exists(state, r, d, number) and _is_in_use(state, r, device, route):
+            offer = kernels.offer_idle(state, r, d, route, 1.0, (1.0, 1.0))
+            if kernels.plan_offload(state, r, d, later, route, offer, math.inf).cost < math.inf:
+                return True
+    return False
 
 
 @kernels.inline

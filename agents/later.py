@@ -58,9 +58,10 @@ def _wait_cost(state: State, r: int, job: Record, terms: Record, plan: Plan, slo
     wait_s = slot_s * max(slots, missing_j / terms.income_j if missing_j > 0 else 0.0)
     if wait_s == math.inf or wait_s + plan.seconds > job.time_left_s * (1 + 1e-9):
         return math.inf
-    return (
-        plan.cost + _WAITING_RISK * job.time_price * wait_s * state.devices[r, job.device].waiting
-    )
+    # The tasks behind it wait too, and so do those that arrive before the queue has drained.
+    device = state.devices[r, job.device]
+    delayed = device.waiting / max(1 - device.probability, 1 / _MEMORY_SLOTS)
+    return plan.cost + _WAITING_RISK * job.time_price * wait_s * delayed
 
 
 @kernels.inline
@@ -76,7 +77,7 @@ def _cpu_free_at(state: State, r: int, device: Record) -> int:
 
 @kernels.kernel
 def consider_waiting(state: State, r: int, jobs: np.ndarray, work: Workspace, horizon: int) -> None:
-    """Let jobs wait for a start within `horizon` slots, booking servers so that no two count on one."""
+    """Let jobs wait to start within `horizon` slots, and book servers for those that will."""
     run = state.runs[r]
     for index in range(len(jobs)):
         job = jobs[index]

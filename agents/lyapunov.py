@@ -16,6 +16,7 @@ from mecnet.kernels import State
 
 _PATIENCE_SLOTS = 10**9
 _EMPTY_PRICE = 0.2
+_CHARGING_SHARE = 0.05  # of a run's income, the most that goes into reaching the default θ
 
 
 class Lyapunov(Planner):
@@ -46,7 +47,8 @@ class Lyapunov(Planner):
         if settings.theta is not None:
             return settings.theta
         if not (settings.v and settings.min_energy):
-            return group.battery.capacity
+            charging_j = _CHARGING_SHARE * self.scenario.slots * income_j(self.scenario, name)
+            return min(group.battery.initial_j + charging_j, group.battery.capacity)
         # LODCO's choice: with less than the largest spend left, any spend costs more than a drop.
         bits = group.tasks.size.high
         local_s = bits * group.tasks.cycles_per_bit / group.cpu

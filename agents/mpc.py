@@ -18,7 +18,7 @@ from mecnet.kernels import State
 
 
 class Mpc(Planner):
-    """Plans battery use and held servers over a horizon of forecasts, and acts on its first slot."""
+    """Plans battery use and held servers over a horizon of forecasts, anew in each slot."""
 
     class Settings(Planner.Settings):
         horizon: Annotated[units.Whole, Field(ge=1, le=1000)] = 8  # slots, this one included

@@ -20,6 +20,7 @@ _HOMES = {
     "results": ("Result", "read_result"),
     "engine": ("Simulation", "run"),
     "checks": ("check",),
+    "study": ("bound",),
 }
 __all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from mecnet.scenario import Scenario as Scenario
     from mecnet.scenario import load as load
     from mecnet.scenario import units as units
+    from mecnet.study import bound as bound
     from mecnet.topology import Network as Network
     from mecnet.topology.graph import graph as graph
 

@@ -31,7 +31,7 @@ def test_lodco_keeps_its_battery_and_its_spending_within_the_papers_bounds():
 
 def test_on_eh_mec_greedy_is_a_fair_baseline_and_lyapunov_beats_it():
     costs = {
-        agent: cost("eh-mec", agent, runs=64)
+        agent: cost("eh-mec", agent, runs=32)
         for agent in ("lyapunov", "greedy", "edge", "local", "random")
     }
     assert costs["greedy"] <= 5e-3

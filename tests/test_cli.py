@@ -110,3 +110,10 @@ def test_a_killed_run_leaves_no_result_and_the_folder_can_be_used_again(cli, tmp
     with pytest.raises(mecnet.UserError, match="no finished result"):
         mecnet.read_result(tmp_path)
     assert cli("run", "eh-mec", "--agent", "fixed", "--out", tmp_path)[0] == 0
+
+
+def test_bound_prints_the_two_cost_keys(cli):
+    status, out, _ = cli("bound", "eh-mec", "--set", "slots=30", "--runs", 2, "--seed", 5, "--json")
+    expected = mecnet.bound(mecnet.load("eh-mec", {"slots": 30}), seed=5, runs=2).summary
+    assert (status, json.loads(out)) == (0, expected)
+    assert "cost per task" in cli("bound", "eh-mec", "--set", "slots=30")[1]

@@ -7,6 +7,7 @@ Only ratios from one run of this script are comparable.
 import functools
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -113,6 +114,60 @@ def interfaces() -> None:
     print_table(("× bare SimPy, at devices", "fixed", "Agent", "DeviceAgent", "task log"), rows)
 
 
+class Timed(mecnet.Agent):
+    """Times another agent's decisions, after its first."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def reset(self) -> None:
+        self.inner = mecnet.make_agent(self.name, self.scenario)
+        self.inner.attach(self.network)
+        self.seconds: list[float] = []
+
+    def act(self, obs: mecnet.Observation) -> mecnet.Action:
+        start_s = time.perf_counter()
+        action = self.inner.act(obs)
+        self.seconds.append(time.perf_counter() - start_s)
+        return action
+
+
+def decision_ms(scenario: mecnet.Scenario, name: str) -> float:
+    """The mean over slots and over five seeds."""
+    timed, means_s = Timed(name), []
+    for seed in range(5):
+        mecnet.run(scenario, timed, seed=seed)
+        means_s.append(statistics.mean(timed.seconds[1:]))
+    return 1e3 * statistics.mean(means_s)
+
+
+def tiered_scenario(devices: int, slots: int) -> mecnet.Scenario:
+    """`three-tier`, with its stations repeated to keep the devices per station."""
+    copies = max(round(devices / 14), 1)
+    overrides = {
+        "slots": slots,
+        "warmup": 0,
+        "devices.sensor.count": devices,
+        "stations.small.place": {"grid": [2 * copies, 2], "spacing": 450, "corner": [0, -225]},
+        "stations.macro.place": {"grid": [2 * copies, 1], "spacing": 450},
+    }
+    return mecnet.load("three-tier", overrides)
+
+
+def decisions() -> None:
+    agents, rows = ("greedy", "apc", "lyapunov", "mpc"), []
+    for family in ("eh-mec", "three-tier"):
+        for devices, slots in ((10, 1000), (100, 300), (1000, 100)):
+            if family == "eh-mec":
+                scenario = grid_scenario(devices, devices * 4 // 10, slots)
+                scenario = mecnet.load(scenario, {"devices.phone.harvest.power": "100 mW"})
+            else:
+                scenario = tiered_scenario(devices, slots)
+            times = (f"{decision_ms(scenario, agent):.3f}" for agent in agents)
+            rows.append((f"{family}, {devices:,} devices", *times))
+    print_table(("ms per decision", *agents), rows)
+
+
 def command(*arguments: str, **environment: str) -> tuple[float, float]:
     """Wall seconds and peak megabytes of a `mecnet` command."""
     start_s = time.perf_counter()
@@ -150,7 +205,10 @@ def commands() -> None:
 
 if __name__ == "__main__":
     # Commands come first: a child's peak memory is at least its parent's at the time.
-    sections = {section.__name__: section for section in (commands, engine, three_tier, interfaces)}
+    sections = {
+        section.__name__: section
+        for section in (commands, engine, three_tier, interfaces, decisions)
+    }
     for name in sys.argv[1:] or sections:
         sections[name]()
         print()

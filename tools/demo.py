@@ -4,7 +4,7 @@ import mecnet
 from mecnet.cli.compiling import compile_notice
 from mecnet.cli.terminal import print_table
 
-AGENTS = ("random", "local", "edge", "greedy", "lyapunov")
+AGENTS = ("random", "local", "edge", "greedy", "lyapunov", "mpc")
 RUNS = 32
 COLUMNS = {
     "cost_per_task": ("cost per task (×1e-3)", 1e3),

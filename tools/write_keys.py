@@ -53,7 +53,7 @@ def default(value: Any) -> str:
     if value is None or isinstance(value, BaseModel | dict):
         return ""
     if isinstance(value, tuple):
-        return "all"
+        return "all" if value else ""
     return f"`{value:.3g}`" if isinstance(value, float) else f"`{value}`".lower()
 
 

@@ -101,10 +101,8 @@ def _load(network: Network, state: State) -> Iterator[Finding]:
     scenario = network.scenario
     demand_hz = capacity_hz = 0.0
     for group in scenario.devices.values():
-        tasks = group.tasks
-        cycles = tasks.probability * tasks.size.mean * tasks.cycles_per_bit
         own_hz = frequency_within_hz(group.kappa, group.power_budget or math.inf, group.cpu)
-        demand_hz += group.size * cycles / scenario.slot
+        demand_hz += group.cycles_per_slot / scenario.slot
         capacity_hz += group.size * own_hz
     cycles_per_bit = max(group.tasks.cycles_per_bit for group in scenario.devices.values())
     reached = _reached(state)

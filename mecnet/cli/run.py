@@ -10,7 +10,7 @@ import typer
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import print_table, printable, warn
+from mecnet.cli.terminal import print_means, printable, seeds_of, warn
 
 # The label of each key of the summary, and the factor that brings it to the label's unit.
 _ROWS = {
@@ -28,6 +28,7 @@ _ROWS = {
     "energy_j": ("energy drawn (J)", 1),
     "grid_j": ("  from the grid", 1),
     "harvested_j": ("energy harvested (J)", 1),
+    "apc_met_ratio": ("APC ≥ RPC (%)", 100),
 }
 
 
@@ -65,25 +66,10 @@ def command(
 
 
 def _print_summary(scenario: str, summary: dict[str, Any]) -> None:
-    first, runs = summary["seed"], summary["runs"]
-    seeds = f"seed {first}" if runs == 1 else f"seeds {first} to {first + runs - 1}"
-    title = f"{summary['agent']} on {scenario}: {summary['slots']} slots, {seeds}"
+    title = f"{summary['agent']} on {scenario}: {summary['slots']} slots, {seeds_of(summary)}"
     print(f"{printable(title)} ({summary['elapsed_s']:.2f} s)\n")
-    rows = [_row(label, summary, key, factor) for key, (label, factor) in _ROWS.items()]
-    recorded = summary["recorded"]
-    rows += [_row(name, recorded, name, 1) for name in recorded.get("ci95", ())]
-    columns = 2 if runs == 1 else 3
-    print_table(("per run", "mean", "± 95 %")[:columns], (row[:columns] for row in rows))
-    if runs == 1:
-        print("\nAdd --runs 10 for 95 % intervals.")
-
-
-def _row(label: str, summary: dict[str, Any], key: str, factor: float) -> tuple[str, str, str]:
-    return label, _number(summary[key], factor, 4), _number(summary["ci95"][key], factor, 2)
-
-
-def _number(value: float | None, factor: float, digits: int) -> str:
-    if value is None:
-        return "-"
-    value *= factor
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    rows = [
+        (label, summary, key, factor) for key, (label, factor) in _ROWS.items() if key in summary
+    ]
+    rows += [(name, summary["recorded"], name, 1) for name in summary["recorded"].get("ci95", ())]
+    print_means(rows, summary["runs"])

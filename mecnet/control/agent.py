@@ -42,6 +42,7 @@ class Agent(Configurable):
     """Decides for the whole network at once, on arrays shaped (runs, devices[, routes])."""
 
     network: Network
+    wanted_metrics: tuple[str, ...] = ()  # computed even if the scenario lists none
     _recorder: Recorder | None = None
 
     def reset(self) -> None:

@@ -78,6 +78,8 @@ class Device:
     max_tx_power_w: float
     battery_capacity_j: float
     kappa: float
+    apc_hz: float
+    rpc_hz: float
 
     def __init__(self, columns: "_Columns", flat: int, run: int, index: int) -> None:
         self._columns, self._flat, self.run, self.index = columns, flat, run, index

@@ -8,6 +8,7 @@ import numpy as np
 
 from mecnet.errors import AgentError
 from mecnet.kernels import State
+from mecnet.kernels.capacity import CAPACITY, measure_capacity
 from mecnet.kernels.estimating import ROUTE, describe_routes
 from mecnet.topology import Network
 
@@ -39,6 +40,10 @@ def _station(field: str) -> _Field:
 
 def _route(field: str) -> _Field:
     return _Field(lambda obs: obs.route_rows[field].copy())
+
+
+def _capacity(field: str) -> _Field:
+    return _Field(lambda obs: obs.capacity_rows[field].copy())
 
 
 def _age_s(obs: "Observation") -> np.ndarray:
@@ -77,6 +82,9 @@ class Observation:
     max_tx_power_w = _device("tx_power_w")
     battery_capacity_j = _device("capacity_j")
     kappa = _device("kappa")
+
+    apc_hz = _capacity("apc_hz")
+    rpc_hz = _capacity("rpc_hz")
 
     route_valid = _route("valid")
     route_station = _route("station")
@@ -122,6 +130,14 @@ class Observation:
         state = self.state
         rows = np.zeros((*self.shape, state.links.shape[2] * (1 + state.uplinks.shape[2])), ROUTE)
         describe_routes(state, rows)
+        rows.flags.writeable = False
+        return rows
+
+    @functools.cached_property
+    def capacity_rows(self) -> Any:
+        """APC and RPC as one record array, with the route and the power split that give the APC."""
+        rows = np.zeros(self.shape, CAPACITY)
+        measure_capacity(self.state, rows)
         rows.flags.writeable = False
         return rows
 

@@ -26,6 +26,7 @@ class Controller:
         self.finished = False
         self._agent: Agent | None = None
         self._learns = self._paused = False
+        self._measures_capacity = "apc" in world.scenario.metrics
         self._decided = world.clock.env.event()
         self._failure: BaseException | None = None
         self._shape = world.state.devices.shape
@@ -57,6 +58,7 @@ class Controller:
 
     def hand_over(self, agent: Agent) -> None:
         self._agent, self._learns = agent, learns(agent)
+        self._measures_capacity |= "apc" in agent.wanted_metrics
         if self.pending:
             self._decided.succeed()
 
@@ -91,6 +93,8 @@ class Controller:
                 self.pending = None
                 if clock.env.now != slot:
                     raise UserError("env.run() went past a decision; use sim.step() or sim.run()")
+            if self._measures_capacity and slot >= world.scenario.warmup:
+                self._recording.count_capacity(obs.capacity_rows)
             agent = self._agent
             rows = self._rows if agent is None else self._valid_rows(agent.act(obs))
             obs.expire()

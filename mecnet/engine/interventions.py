@@ -1,6 +1,6 @@
 """What users' own processes can wait for and do."""
 
-import inspect
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class Interventions:
 
     def process(self, generator: Process) -> simpy.Process:
         """Add a SimPy process."""
-        if not inspect.isgenerator(generator):
+        if not isinstance(generator, Generator):
             raise UserError("a process must be a generator: a call of a function that yields")
         return self.env.process(generator)
 

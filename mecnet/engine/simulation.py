@@ -52,8 +52,7 @@ class Simulation(Interventions):
                     f"{name}: expected True or False, for keeping that table, got {wanted!r}; "
                     "to change a scenario, use mecnet.load(scenario, {key: value})"
                 )
-        given = {key: value for key, value in (("seed", seed), ("runs", runs)) if value is not None}
-        self.scenario = self._resolved = scenario = load(scenario).replace(**given)
+        self.scenario = self._resolved = scenario = load(scenario).with_runs(seed, runs)
         folder = _stage
         require_memory(scenario)
         self.network = build_network(scenario, range(scenario.seed, scenario.seed + scenario.runs))
@@ -126,7 +125,7 @@ class Simulation(Interventions):
     def result(self) -> Result:
         """The result so far. Tables are there only once the last slot has ended."""
         scenario = self.scenario
-        metrics = run_metrics(self._world.state)
+        metrics = run_metrics(self._world.state) | self._recording.capacity()
         recorded = self._recording.recorded()
         summary = {
             "format": FORMAT,

@@ -177,7 +177,7 @@ def _weigh_server(
     last, share = state.stations[r, job.last], job.share[SERVE]
     price = station_price(last)
     worth = (time_price + price * last.busy_power_w) * plan.serve_s
-    # A share is paid for while it idles through the upload; while it works, a larger one is no dearer.
+    # A larger share pays more toll only while it idles through the upload.
     idle_slots = (plan.upload_s + plan.relay_s) / state.runs[r].slot_s - 1
     idling = toll_between(tolls, job.last, 1, 2) * max(idle_slots, 0.0)
     job.server_limit = 1.0

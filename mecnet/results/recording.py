@@ -28,6 +28,7 @@ class Recording:
         self._slots_written = 0
         self._records: list[tuple[str, int, np.ndarray]] = []
         self._totals: dict[str, np.ndarray] = {}
+        self._capacity, self._capacity_slots = np.zeros((3, scenario.runs)), 0
         self.rows_per_run = max(ROWS_PER_WRITE // scenario.runs, 1)
 
     def take_tasks(self, state: State) -> None:
@@ -71,6 +72,17 @@ class Recording:
             self._records.append((str(name), slot, means))
             if len(self._records) >= self.rows_per_run:
                 self._write_records()
+
+    def count_capacity(self, rows: np.ndarray) -> None:
+        """Add a slot's CAPACITY rows."""
+        apc_hz, rpc_hz = rows["apc_hz"], rows["rpc_hz"]
+        self._capacity += np.mean([apc_hz >= rpc_hz, apc_hz, rpc_hz], axis=2)
+        self._capacity_slots += 1
+
+    def capacity(self) -> dict[str, np.ndarray]:
+        """Means over the devices and slots of each run, if anything asked for them."""
+        names = ("apc_met_ratio", "apc_hz", "rpc_hz") if self._capacity_slots else ()
+        return {name: self._capacity[i] / self._capacity_slots for i, name in enumerate(names)}
 
     def recorded(self) -> dict[str, np.ndarray]:
         """Each of the agent's metrics, averaged over the slots of each run."""

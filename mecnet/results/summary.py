@@ -33,16 +33,16 @@ def run_metrics(state: State) -> dict[str, np.ndarray]:
         "completed": completed,
         "dropped": dropped.sum(axis=1),
         "in_flight": in_flight,
-        "drop_ratio": _ratio(dropped.sum(axis=1), arrived),
-        "mean_delay_s": _ratio(runs["delay_s"], completed),
+        "drop_ratio": ratio(dropped.sum(axis=1), arrived),
+        "mean_delay_s": ratio(runs["delay_s"], completed),
         **_delay_percentiles(state),
         "energy_j": runs["drawn_j"].sum(axis=1),
         **_by(("device", *SITES[1:]), "{}_energy_j", runs["drawn_j"]),
         "harvested_j": runs["harvested_j"],
         "stored_j": runs["stored_j"],
         "grid_j": runs["grid_j"],
-        "cost_per_slot": _ratio(runs["cost"], runs["slot"] - runs["warmup"]),
-        "cost_per_task": _ratio(runs["cost"], arrived),
+        "cost_per_slot": ratio(runs["cost"], runs["slot"] - runs["warmup"]),
+        "cost_per_task": ratio(runs["cost"], arrived),
         **_by(DROP_REASONS, "dropped_{}", dropped),
         **_by(SITES, "completed_{}", runs["completed_at"]),
     }
@@ -53,7 +53,7 @@ def _by(names: tuple[str, ...], key: str, columns: np.ndarray) -> dict[str, np.n
     return {key.format(name): column for name, column in zip(names, columns.T, strict=True)}
 
 
-def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
+def ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
     return total / np.where(count > 0, count, np.nan)
 
 

@@ -168,6 +168,11 @@ class DeviceGroup(Group):
     standby_power: Watts = Field(0.0, description="Drawn per task, from upload to result.")
     tasks: Tasks = Field(description="The workload.")
 
+    @property
+    def cycles_per_slot(self) -> float:
+        """The mean work that arrives at the whole group."""
+        return self.size * self.tasks.probability * self.tasks.size.mean * self.tasks.cycles_per_bit
+
 
 class StationGroup(Group):
     tier: Annotated[Literal["small", "macro"], ANY_CASE] = Field(
@@ -235,6 +240,9 @@ class Scenario(Strict):
         description="Groups of devices, by name."
     )
     cost: Cost = Field(description="What agents minimize.")
+    metrics: tuple[Annotated[Literal["apc"], ANY_CASE], ...] = Field(
+        (), description="A list of metrics that cost time, and so are computed only if listed."
+    )
     agent: str = Field("greedy", description="The agent to run, unless another is asked for.")
     agents: Annotated[dict[str, Annotated[dict[str, Any], _FROZEN]], _FROZEN] = Field(
         default_factory=FrozenDict, description="Settings by agent name, or by label with `use`."
@@ -254,6 +262,11 @@ class Scenario(Strict):
             entries = Node.of(values, "scenario").value
             copy._written = self._written._replace(value=self._written.value | entries)
         return copy
+
+    def with_runs(self, seed: int | None, runs: int | None) -> Self:
+        """A copy with another first seed or number of runs, where given."""
+        given = {"seed": seed, "runs": runs}
+        return self.replace(**{key: value for key, value in given.items() if value is not None})
 
     def __eq__(self, other: object) -> bool:
         """Equal values, wherever they were written."""

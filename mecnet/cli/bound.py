@@ -1,0 +1,36 @@
+"""`mecnet bound`."""
+
+import functools
+import json
+
+import mecnet
+from mecnet.cli import options
+from mecnet.cli.terminal import print_means, printable, seeds_of
+
+
+def command(
+    scenario: options.ScenarioName,
+    overrides: options.Overrides = None,
+    seed: options.Seed = None,
+    runs: options.Runs = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Give a cost that no agent can beat on the same seeds."""
+    loaded = options.load_scenario(scenario, overrides, seed, runs)
+    from rich.console import Console
+    from rich.progress import track
+
+    from mecnet.cli.compiling import compile_notice
+
+    console = Console(stderr=True)
+    bar = functools.partial(
+        track, description="Runs", console=console, transient=True, disable=not console.is_terminal
+    )
+    with compile_notice():
+        summary = mecnet.bound(loaded, track=bar).summary
+    if as_json:
+        print(json.dumps(summary, allow_nan=False))
+        return
+    print(f"No agent costs less on {printable(scenario)}, {seeds_of(summary)}:\n")
+    rows = [(key.replace("_", " "), summary, key, 1) for key in summary["ci95"]]
+    print_means(rows, summary["runs"])

@@ -13,7 +13,7 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
-bench: .venv/installed
+bench: .venv/installed-dev
 	$(BIN)/python tools/bench.py
 
 baselines: .venv/installed

@@ -26,7 +26,7 @@ from mecnet.kernels import NOWHERE, SERVE, Record, State
 
 _SERVERS = 4  # per forecast task
 _MOST_WINDOWS, _FEWEST_WINDOWS = 64, 16
-_EFFORT = 1_000_000  # placements of a forecast task, per decision
+_EFFORT = 100_000  # placements of a forecast task, per decision
 
 FORECAST = kernels.record(
     slot="i8",

@@ -35,13 +35,16 @@ def close_slot(state: State) -> bool:
         run = state.runs[r]
         books = state.slots[r, run.slot % state.slots.shape[1]]
         _clear(books)
+        busy = False
         for first in range(0, devices, _CHUNK):
             stop = min(first + _CHUNK, devices)
             advance(state, r, first, stop, run.slot_s)
             for d in range(first, stop):
                 _settle_device(run, state.devices[r, d], books)
+                busy |= state.devices[r, d].first_task != NO_TASK
         for s in range(state.stations.shape[1]):
             _settle_station(state, r, s, books)
+        run.task_rows *= busy  # spares a pass over the rows where every task has ended
         books.running = _hold_resources(state, r)
         if run.slot >= run.warmup:
             run.cost += books.cost

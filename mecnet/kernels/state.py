@@ -35,6 +35,7 @@ NOWHERE = -1
 BINS_PER_OCTAVE = 128
 SHORTEST_OCTAVE, LONGEST_OCTAVE = -26, 20
 DELAY_BINS = (LONGEST_OCTAVE - SHORTEST_OCTAVE) * BINS_PER_OCTAVE
+UNCOUNTED_DELAYS = 500
 
 
 def record(**fields: Any) -> np.dtype:
@@ -67,6 +68,9 @@ RUN = record(
     harvested_j="f8",
     stored_j="f8",
     grid_j="f8",
+    # Bins of delay still to be counted. One at a time, each would wait for main memory.
+    uncounted="i8",
+    uncounted_bins=("u2", UNCOUNTED_DELAYS),
 )
 
 DEVICE = record(

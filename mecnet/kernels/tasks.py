@@ -16,6 +16,7 @@ from mecnet.kernels.state import (
     RESOURCES,
     SHORTEST_OCTAVE,
     STAGES,
+    UNCOUNTED_DELAYS,
     Record,
     State,
 )
@@ -173,14 +174,25 @@ def _count_delay(state: State, r: int, task: Record) -> None:
     run.longest_delay_s = max(run.longest_delay_s, task.delay_s)
     if bins:
         octaves = max(math.log2(task.delay_s + 1e-300) - SHORTEST_OCTAVE, 0.0)
-        state.delay_counts[r, min(int(octaves * BINS_PER_OCTAVE), bins - 1)] += 1
+        run.uncounted_bins[run.uncounted] = min(int(octaves * BINS_PER_OCTAVE), bins - 1)
+        run.uncounted += 1
+        if run.uncounted == UNCOUNTED_DELAYS:
+            _count_bins(run, state.delay_counts[r])
+
+
+@inline
+def _count_bins(run: Record, counts: np.ndarray) -> None:
+    for index in range(run.uncounted):
+        counts[run.uncounted_bins[index]] += 1
+    run.uncounted = 0
 
 
 @kernel
-def count_in_flight(state: State, counts: np.ndarray) -> None:
-    """Per run, the waiting and running tasks that arrived after the warm-up."""
+def take_stock(state: State, counts: np.ndarray) -> None:
+    """Bring `delay_counts` up to date, and count each run's tasks in flight after the warm-up."""
     for r in range(state.runs.shape[0]):
         run = state.runs[r]
+        _count_bins(run, state.delay_counts[r])
         counts[r] = 0
         for row in range(run.task_rows):
             task = state.tasks[r, row]

@@ -16,7 +16,7 @@ from mecnet.kernels.state import (
     SHORTEST_OCTAVE,
     SITES,
 )
-from mecnet.kernels.tasks import count_in_flight
+from mecnet.kernels.tasks import take_stock
 
 PERCENTILES = (50, 95, 99)
 
@@ -27,7 +27,7 @@ def run_metrics(state: State) -> dict[str, np.ndarray]:
     arrived, completed = runs["arrived"], runs["ended"][:, COMPLETED]
     dropped = runs["ended"][:, BY_AGENT:]
     in_flight = np.empty(len(runs), dtype=np.int64)
-    count_in_flight(state, in_flight)
+    take_stock(state, in_flight)
     metrics = {
         "arrived": arrived,
         "completed": completed,

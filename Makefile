@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench baselines
+.PHONY: demo test bench baselines learners
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -19,6 +19,9 @@ bench: .venv/installed-dev
 baselines: .venv/installed
 	$(BIN)/python tools/baselines.py
 
+learners: .venv/installed-dev
+	$(BIN)/python tools/learners.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -26,6 +29,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/installed-dev: setup.cfg pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[dev]"
+.venv/installed-dev: constraints.txt setup.cfg pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
 	touch $@ .venv/installed

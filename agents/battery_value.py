@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 from mecnet_agents.forecasts import bits_of, even_samples, mean_samples, new_goal, plan_sample
-from mecnet_agents.planner import income_j, mean_harvest_j
 from mecnet_agents.workspace import PRICE_POINTS
 
 import mecnet
@@ -69,9 +68,10 @@ class _Programme(NamedTuple):
         cls, obs: mecnet.Observation, name: str, samples: np.ndarray, paper: bool
     ) -> "_Programme":
         scenario = obs.network.scenario
-        group, mean_j = scenario.devices[name], mean_harvest_j(scenario, name)
+        group = scenario.devices[name]
+        mean_j = scenario.mean_harvest_j(group)
         assert group.battery
-        earned_j, variance = max(income_j(scenario, name), 1e-30), 0.0
+        earned_j, variance = max(scenario.income_j(group), 1e-30), 0.0
         if group.harvest and not paper:
             per_joule = {"poisson": group.harvest.packet, "uniform": mean_j / 3}
             variance = mean_j * (per_joule.get(group.harvest.model) or 0.0)

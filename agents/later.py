@@ -10,7 +10,7 @@ import numpy as np
 from mecnet_agents.workspace import Workspace
 
 from mecnet import kernels
-from mecnet.kernels import NOWHERE, SERVE, Goal, Plan, Record, State
+from mecnet.kernels import NOWHERE, Goal, Plan, Record, State
 
 _MEMORY_SLOTS = 100
 # A wait can be in vain, since a newcomer may get the server first; its time counts this much.
@@ -22,16 +22,10 @@ TYPICAL_FADING = math.exp(-np.euler_gamma)  # rates go with the logarithm, whose
 def survey_servers(state: State, r: int, work: Workspace) -> None:
     """Find when each server will be free, and set its tolls from the value of a slot."""
     for s in range(len(work.outlook)):
-        work.outlook[s].free_at, work.outlook[s].best_gain = 1, 0.0
+        work.outlook[s].best_gain = 0.0
         for slots in range(1, work.tolls.shape[1]):
             work.tolls[s, slots] = (slots - 1) * work.slot_value[r, s]
-    for row in range(state.runs[r].task_rows):
-        task = state.tasks[r, row]
-        if task.running and task.stage <= SERVE:
-            outlook = work.outlook[task.station[SERVE]]
-            # A task that holds little of a server keeps it from others for little of its time.
-            held_s = kernels.remaining(state, r, task)[0] * min(2 * task.share[SERVE], 1.0)
-            outlook.free_at = max(outlook.free_at, kernels.held_slots(state.runs[r], held_s))
+    kernels.find_releases(state, r, work.outlook)
     for outlook in work.outlook:
         outlook.booked_until = outlook.free_at
 
@@ -64,17 +58,6 @@ def _wait_cost(state: State, r: int, job: Record, terms: Record, plan: Plan, slo
     return plan.cost + _WAITING_RISK * job.time_price * wait_s * delayed
 
 
-@kernels.inline
-def _cpu_free_at(state: State, r: int, device: Record) -> int:
-    row = device.first_task if device.cpu_busy else 0
-    while row:
-        task = state.tasks[r, row]
-        if task.cpu_hz > 0:
-            return kernels.held_slots(state.runs[r], task.work_left / task.cpu_hz)
-        row = task.next_task
-    return 1
-
-
 @kernels.kernel
 def consider_waiting(state: State, r: int, jobs: np.ndarray, work: Workspace, horizon: int) -> None:
     """Let jobs wait to start within `horizon` slots, and book servers for those that will."""
@@ -85,7 +68,7 @@ def consider_waiting(state: State, r: int, jobs: np.ndarray, work: Workspace, ho
             continue
         d, booked, until = job.device, NOWHERE, 0
         device, terms = state.devices[r, d], work.terms[r, d]
-        start = _cpu_free_at(state, r, device)
+        start = kernels.cpu_free_at(state, r, device)
         goal = _goal_later(state, r, job, terms, start)
         if start < horizon and goal.time_left_s > 0:
             plan = kernels.plan_local(device, goal, device.power_budget_w)

@@ -52,25 +52,8 @@ class Planner(mecnet.Agent):
             math.inf if settings.max_energy is None else settings.max_energy
         )
         for name, members in self.network.device_groups.items():
-            work.terms["income_j"][:, members] = mean_harvest_j(scenario, name)
+            work.terms["income_j"][:, members] = scenario.mean_harvest_j(scenario.devices[name])
         return work
-
-
-def mean_harvest_j(scenario: mecnet.Scenario, name: str) -> float:
-    """Per slot, for a device of the group; somewhat too high if it is capped."""
-    harvest = scenario.devices[name].harvest
-    if harvest is None:
-        return 0.0
-    return (
-        min(harvest.power, math.inf if harvest.max_power is None else harvest.max_power)
-        * scenario.slot
-    )
-
-
-def income_j(scenario: mecnet.Scenario, name: str) -> float:
-    """The mean harvest, and the first charge spread over the run."""
-    battery = scenario.devices[name].battery
-    return mean_harvest_j(scenario, name) + (battery.initial_j / scenario.slots if battery else 0.0)
 
 
 @kernels.kernel

@@ -59,18 +59,6 @@ def _keep_if_better(state: State, r: int, jobs: np.ndarray, work: Workspace, lea
     return least
 
 
-@kernels.inline
-def _crowding(state: State, r: int, job: Record, sites: np.ndarray, stage: int) -> float:
-    """What the jobs on a resource lose if `job` joins: their cost is (Σ weights)² / free."""
-    s = kernels.job_station(job, stage)
-    if s == NOWHERE:
-        return 0.0
-    resource = state.resources[r, s, stage]
-    if resource.whole_units and sites[s].jobs[stage] >= resource.free_units:
-        return math.inf
-    return sites[s].weight[stage] * job.weight[stage] / kernels.free_share(resource)
-
-
 @kernels.kernel
 def _social_cost(state: State, r: int, job: Record, work: Workspace) -> float:
     """Tune a routed job that is not in the sums as if it joined: its cost, and the others' loss."""
@@ -78,7 +66,7 @@ def _social_cost(state: State, r: int, job: Record, work: Workspace) -> float:
     for stage in range(RESOURCES):
         s = kernels.job_station(job, stage)
         if s != NOWHERE:
-            others += _crowding(state, r, job, work.sites, stage)
+            others += kernels.crowding(state, r, job, work.sites, stage)
             part = job.weight[stage] / (work.sites[s].weight[stage] + job.weight[stage])
             job.share[stage] = kernels.free_share(state.resources[r, s, stage]) * part
     job.share[SERVE] = min(job.share[SERVE], job.server_limit)
@@ -113,7 +101,7 @@ def _sweep(state: State, r: int, jobs: np.ndarray, work: Workspace, fixed: int) 
                 break
             if (
                 option.route == was
-                or option.cost + _crowding(state, r, option, work.sites, SERVE) >= least
+                or option.cost + kernels.crowding(state, r, option, work.sites, SERVE) >= least
             ):
                 continue
             trials[0] = option

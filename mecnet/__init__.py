@@ -3,11 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 __version__ = "0.1.0"
+
+# Here, since `gymnasium.make("mecnet:MecNet-v0")` does no more than import this package.
+gymnasium.register(
+    "MecNet-v0",
+    entry_point="mecnet.envs.gym:MecNetEnv",
+    vector_entry_point="mecnet.envs.gym:MecNetVectorEnv",
+)
 
 # Names load on first use, so that `mecnet --help` does not wait for numba.
 _HOMES = {
-    "errors": ("AgentError", "ScenarioError", "UserError"),
+    "errors": ("AgentError", "ScenarioError", "UserError", "require_extra"),
     "scenario": ("Scenario", "load", "units"),
     "topology": ("Network",),
     "topology.graph": ("graph",),
@@ -16,10 +25,13 @@ _HOMES = {
         *("Device", "DeviceAgent", "DeviceOutcome", "Route", "Drop", "Local", "Offload", "Wait"),
         *("Estimate", "estimate", "estimate_joint", "estimate_routes"),
         *("Lookahead", "allocate", "make_agent"),
+        *("Features", "Learner", "VirtualQueue", "action_from_fractions", "features"),
     ),
     "results": ("Result", "read_result"),
     "engine": ("Simulation", "run"),
-    "checks": ("check",),
+    "checks": ("check", "check_agent"),
+    "envs.parallel": ("parallel_env",),
+    "training": ("Arena", "train"),
     "study": ("bound",),
 }
 __all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
@@ -27,11 +39,14 @@ __all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
 if TYPE_CHECKING:
     from mecnet import kernels as kernels
     from mecnet.checks import check as check
+    from mecnet.checks import check_agent as check_agent
     from mecnet.control import *  # noqa: F403
     from mecnet.engine import *  # noqa: F403
+    from mecnet.envs.parallel import parallel_env as parallel_env
     from mecnet.errors import AgentError as AgentError
     from mecnet.errors import ScenarioError as ScenarioError
     from mecnet.errors import UserError as UserError
+    from mecnet.errors import require_extra as require_extra
     from mecnet.results import *  # noqa: F403
     from mecnet.scenario import Scenario as Scenario
     from mecnet.scenario import load as load
@@ -39,6 +54,8 @@ if TYPE_CHECKING:
     from mecnet.study import bound as bound
     from mecnet.topology import Network as Network
     from mecnet.topology.graph import graph as graph
+    from mecnet.training import Arena as Arena
+    from mecnet.training import train as train
 
 
 def __getattr__(name: str) -> Any:

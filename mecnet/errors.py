@@ -1,7 +1,8 @@
 """Mistakes that a user can fix. The command line prints them and exits with status 2."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class UserError(ValueError):
@@ -14,6 +15,17 @@ class ScenarioError(UserError):
 
 class AgentError(UserError):
     """An agent cannot be loaded, or made an invalid decision."""
+
+
+@contextlib.contextmanager
+def require_extra(extra: str) -> Iterator[None]:
+    """Around imports: turn a missing optional dependency into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f'this needs {error.name}; in a clone of mecnet, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def nearest(word: str, valid: Iterable[str]) -> str | None:

@@ -6,7 +6,11 @@ from pathlib import Path
 import numpy as np
 
 import mecnet
+from mecnet.control.registry import registered
 from tests.generated import generate_actions
+
+LEARNERS = ["q-learning", "dqn", "a3c", "nac"]
+READY_AGENTS = [name for name in registered() if name not in LEARNERS]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -5,8 +5,7 @@ import pytest
 from scipy import stats
 
 import mecnet
-from mecnet.control.registry import registered
-from tests.support import one_cell, spy_on
+from tests.support import READY_AGENTS, one_cell, spy_on
 
 
 def cost(scenario, agent, **options):
@@ -48,7 +47,7 @@ def test_on_three_tier_greedy_uses_every_tier_and_helpers_matter():
     assert cost(unhelped, "greedy", runs=8) > 1.1 * summary["cost_per_task"]
 
 
-@pytest.mark.parametrize("agent", registered())
+@pytest.mark.parametrize("agent", READY_AGENTS)
 @pytest.mark.parametrize(
     "overrides",
     [

@@ -7,10 +7,9 @@ import pytest
 from scipy import optimize
 
 import mecnet
-from mecnet.control.registry import registered
 from mecnet.study.priced_tasks import OPTION, Prices, least_offload
 from tests.generated import generate_spec
-from tests.support import Scripted, one_cell, sized_for
+from tests.support import READY_AGENTS, Scripted, one_cell, sized_for
 
 
 def within_slot(spec):
@@ -24,7 +23,7 @@ def within_slot(spec):
 def test_no_agent_is_below_the_bound_in_any_run(seed, variant):
     spec = variant(generate_spec(seed))
     whole = mecnet.load(spec, {"seed": seed, "runs": 2})
-    others = [name for name in registered() if name != "optimal"]
+    others = [name for name in READY_AGENTS if name != "optimal"]
     cases = [(whole, [*others, Scripted(spec, seed)]), (sized_for("optimal", whole), ["optimal"])]
     for scenario, agents in cases:
         least = mecnet.bound(scenario).per_run["cost_per_slot"]

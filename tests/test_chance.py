@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import mecnet
-from mecnet.control.registry import registered
 from mecnet.engine import draws
-from tests.support import metrics, sized_for, spy_on
+from tests.support import READY_AGENTS, metrics, sized_for, spy_on
 
 SHORT = {"slots": 120, "warmup": 0}
 FLICKERING = {"stations.macro.helpers": {"idle_for": "50 ms", "engaged_for": "30 ms"}}
@@ -16,7 +15,7 @@ SCENARIOS = {
     "three-tier": mecnet.load("three-tier", SHORT | FLICKERING),
 }
 every_scenario = pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
-every_agent = pytest.mark.parametrize("agent", registered())
+every_agent = pytest.mark.parametrize("agent", READY_AGENTS)
 WORLD = (
     "route_gain",
     "route_backhaul_gain",

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 import mecnet
@@ -40,3 +41,22 @@ def test_each_kind_of_nonsense(overrides, kind, message):
 def test_a_macro_that_nobody_can_relay_to():
     findings = mecnet.check(mecnet.load("three-tier", {"stations.small.tx_power": 0}))
     assert [(finding.kind, finding.key) for finding in findings] == [("route", "stations.macro")]
+
+
+@pytest.mark.parametrize(
+    ("power_w", "message"),
+    [
+        (lambda obs: np.random.default_rng().uniform(0.01, 0.02), "same seed gave two results"),
+        (lambda obs: obs.battery_j.mean(), "alone than in a batch"),
+        (lambda obs: 0, "missed their deadline"),
+        (lambda obs: 2, "ran out of energy"),
+    ],
+)
+def test_a_broken_agent_is_told_what_to_fix(power_w, message):
+    class Broken(mecnet.Agent):
+        def act(self, obs):
+            return mecnet.Action(mecnet.Mode.OFFLOAD, tx_power_w=power_w(obs))
+
+    scenario = mecnet.load("eh-mec", {"devices.phone.harvest.power": "30 mW"})
+    assert any(message in finding.message for finding in mecnet.check_agent(scenario, Broken))
+    assert mecnet.check_agent(scenario, "greedy") == []

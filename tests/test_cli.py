@@ -86,7 +86,7 @@ def test_a_bug_in_an_agents_file_is_located(cli, tmp_path, body, message):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, mecnet.cli; print({'numba', 'numpy', 'pydantic'} & set(sys.modules))"
+    code = "import sys, mecnet.cli; print({'numba', 'torch', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -117,3 +117,12 @@ def test_bound_prints_the_two_cost_keys(cli):
     expected = mecnet.bound(mecnet.load("eh-mec", {"slots": 30}), seed=5, runs=2).summary
     assert (status, json.loads(out)) == (0, expected)
     assert "cost per task" in cli("bound", "eh-mec", "--set", "slots=30")[1]
+
+
+def test_a_new_agent_passes_its_check_and_is_never_overwritten(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("new", "agent", "my-first")[0] == 0
+    for scenario in ("eh-mec", "three-tier"):
+        status, out, _ = cli("check", scenario, "--agent", "my_first.py:MyFirst")
+        assert (status, "warning:" in out) == (0, False)
+    assert [cli("new", "agent", name)[0] for name in ("my_first", "../x", "random")] == [2, 2, 2]

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 import mecnet
-from mecnet.control.registry import registered
 from mecnet.topology.network import per_node
 from tests.generated import generate_spec
-from tests.support import sized_for, spy_on
+from tests.support import READY_AGENTS, sized_for, spy_on
 
-CASES = [(seed, agent) for agent in registered() for seed in range(200, 212)]
+CASES = [(seed, agent) for agent in READY_AGENTS for seed in range(200, 212)]
 
 
 @pytest.fixture(scope="module", params=CASES, ids=str)

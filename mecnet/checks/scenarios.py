@@ -20,7 +20,7 @@ from mecnet.topology import Network, build_network
 
 
 class Finding(NamedTuple):
-    """`kind` is `deadline`, `drop`, `load`, `route` or `energy`; `key` is where to look."""
+    """`kind` is `deadline`, `drop`, `load`, `route`, `energy` or `agent`; `key` says where."""
 
     kind: str
     key: str

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mecnet
-from mecnet.cli import bound, check, listing, run
+from mecnet.cli import bound, check, listing, new, run, train
 from mecnet.cli.mistakes import explain
 
 app = typer.Typer(
@@ -18,9 +18,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.command)
+app.command("train")(train.command)
 app.command("bound")(bound.command)
 app.command("check")(check.command)
 app.command("list")(listing.command)
+app.add_typer(new.app, name="new")
 
 
 def _version(asked: bool) -> None:

@@ -1,6 +1,5 @@
 """`mecnet bound`."""
 
-import functools
 import json
 
 import mecnet
@@ -17,17 +16,13 @@ def command(
 ) -> None:
     """Give a cost that no agent can beat on the same seeds."""
     loaded = options.load_scenario(scenario, overrides, seed, runs)
-    from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     from mecnet.cli.compiling import compile_notice
+    from mecnet.engine.progress import stderr_options
 
-    console = Console(stderr=True)
-    bar = functools.partial(
-        track, description="Runs", console=console, transient=True, disable=not console.is_terminal
-    )
-    with compile_notice():
-        summary = mecnet.bound(loaded, track=bar).summary
+    with compile_notice(), Progress(**stderr_options()) as bar:
+        summary = mecnet.bound(loaded, track=bar.track).summary
     if as_json:
         print(json.dumps(summary, allow_nan=False))
         return

@@ -4,8 +4,6 @@ import mecnet
 from mecnet.cli import options
 from mecnet.cli.terminal import printable
 
-_TRIAL_SLOTS = 50
-
 
 def command(
     scenario: options.ScenarioName,
@@ -20,12 +18,11 @@ def command(
     with compile_notice():
         mecnet.make_agent(agent or loaded.agent, loaded)
         findings = mecnet.check(loaded)
-        for finding in findings:
-            print(f"warning: {printable(finding)}")
-        if agent:
-            slots = min(loaded.slots, _TRIAL_SLOTS)
-            mecnet.run(loaded.replace(slots=slots, warmup=0), agent, runs=2)
-            print(f"{printable(agent)} made valid decisions for {slots} slots of 2 runs.")
+        findings += mecnet.check_agent(loaded, agent) if agent else []
+    for finding in findings:
+        print(f"warning: {printable(finding)}")
+    if agent:
+        print(f"{printable(agent)} made only valid decisions in a short trial.")
     devices, stations = (
         sum(group.size for group in groups.values()) for groups in (loaded.devices, loaded.stations)
     )

@@ -5,11 +5,14 @@ from mecnet.control.agent import Agent, Settings
 from mecnet.control.allocation import allocate
 from mecnet.control.decisions import Drop, Local, Offload, Wait
 from mecnet.control.device_agent import Device, DeviceAgent, DeviceOutcome, Route
+from mecnet.control.encoding import Features, action_from_fractions, features
 from mecnet.control.estimates import Estimate, estimate, estimate_joint, estimate_routes
+from mecnet.control.learner import Learner
 from mecnet.control.lookahead import Lookahead
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.control.registry import make_agent
+from mecnet.control.virtual_queue import VirtualQueue
 
 __all__ = [
     "Action",
@@ -19,6 +22,8 @@ __all__ = [
     "DeviceOutcome",
     "Drop",
     "Estimate",
+    "Features",
+    "Learner",
     "Local",
     "Lookahead",
     "Mode",
@@ -27,10 +32,13 @@ __all__ = [
     "Outcome",
     "Route",
     "Settings",
+    "VirtualQueue",
     "Wait",
+    "action_from_fractions",
     "allocate",
     "estimate",
     "estimate_joint",
     "estimate_routes",
+    "features",
     "make_agent",
 ]

@@ -9,22 +9,34 @@ from mecnet.errors import AgentError
 from mecnet.kernels import JOB, SITE, allocation
 
 
-def allocate(obs: Observation, choices: ArrayLike, battery_price: ArrayLike = 0.0) -> Action:
+def allocate(
+    obs: Observation,
+    choices: ArrayLike,
+    battery_price: ArrayLike = 0.0,
+    *,
+    harm: np.ndarray | None = None,
+) -> Action:
     """Choose frequencies, powers and shares for the given choices.
 
     `choices` broadcasts to (runs, devices). Each is `Mode.WAIT`, `Mode.DROP`, `Mode.LOCAL`, or
     `Mode.OFFLOAD + k` for route k. `battery_price` is a cost per joule that a device draws, on
     top of the scenario's. A task whose choice cannot work waits if its deadline allows, and is
-    dropped if not.
+    dropped if not. `harm`, if given, is filled with what each choice costs the other new tasks.
     """
-    choices = np.asarray(choices)
-    chosen = Action(np.minimum(choices, Mode.OFFLOAD), route=np.maximum(choices - Mode.OFFLOAD, 0))
+    state, choices = obs.state, np.asarray(choices)
+    chosen = Action(np.minimum(choices, _OFFLOAD), route=np.maximum(choices - _OFFLOAD, 0))
     action = Action(Mode.WAIT)
-    action.rows = valid_rows(chosen, obs.state)
-    devices, stations = obs.shape[1], obs.state.stations.shape[1]
-    price = np.broadcast_to(battery_price, obs.shape).astype(float, order="C")
+    action.rows = valid_rows(chosen, state)
+    price, costs_others = np.empty(obs.shape), np.zeros(obs.shape)
+    price[:] = battery_price
     if not np.isfinite(price).all():
         raise AgentError("battery_price: expected finite numbers")
+    devices, stations = obs.shape[1], state.stations.shape[1]
     scratch = np.zeros(devices, JOB), np.zeros(stations, SITE), np.zeros((stations, 2))
-    allocation.allocate(obs.state, action.rows, price, *scratch)
+    allocation.allocate(state, action.rows, price, costs_others, *scratch)
+    if harm is not None:
+        harm[:] = costs_others
     return action
+
+
+_OFFLOAD = int(Mode.OFFLOAD)

@@ -5,6 +5,7 @@ import importlib
 import importlib.metadata
 import inspect
 import json
+import os
 import sys
 import traceback
 from collections.abc import Mapping
@@ -12,10 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mecnet.control import checkpoints
 from mecnet.control.agent import Agent, Settings
 from mecnet.control.device_agent import DeviceAgent, Team, author
+from mecnet.control.learner import Learner
 from mecnet.errors import AgentError, suggest
-from mecnet.scenario import Scenario
+from mecnet.scenario import Scenario, load
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import validate
 
@@ -24,7 +27,7 @@ _PLUGIN_PREFIX = "mecnet_plugin_"
 _UNRECORDED = "unrecorded"
 
 AgentClass = type[Agent] | type[DeviceAgent]
-AgentLike = str | Agent | DeviceAgent | AgentClass
+AgentLike = str | Path | Agent | DeviceAgent | AgentClass
 
 
 def registered() -> dict[str, importlib.metadata.EntryPoint]:
@@ -36,11 +39,13 @@ def registered() -> dict[str, importlib.metadata.EntryPoint]:
 def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
     """An `Agent` from an instance, a class or a name.
 
-    A name is a registered one, `file.py:Class`, `module:Class`, or a label under the `agents:` of
-    `scenario`. Settings found there apply to names only.
+    A name is a registered one, `file.py:Class`, `module:Class`, a folder from `train`, or a label
+    under the `agents:` of `scenario`. Settings found there apply to names only.
     """
-    if isinstance(agent, str):
-        kind, settings = _resolve(agent, scenario)
+    if isinstance(agent, str | Path) and (folder := _training_folder(str(agent), scenario)):
+        return _trained(folder, scenario)
+    if isinstance(agent, str | Path):
+        kind, settings = _resolve(str(agent), scenario)
         agent = _instantiate(kind, settings)
     elif isinstance(agent, type):
         agent = _instantiate(_agent_class(agent, agent.__name__), {})
@@ -48,6 +53,40 @@ def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
         raise AgentError(f"expected an Agent, a DeviceAgent or a name, got {agent!r:.60}")
     _check_methods(agent)
     return Team(agent) if isinstance(agent, DeviceAgent) else agent
+
+
+def make_learner(agent: AgentLike, scenario: Scenario) -> Learner:
+    learner = make_agent(agent, scenario)
+    if not isinstance(learner, Learner):
+        raise AgentError(
+            f"{type(author(learner)).__name__} cannot be trained: it is not a mecnet.Learner"
+        )
+    if learner.checkpoint:
+        raise AgentError(f"{agent} is trained already; to go on, name its learner and resume")
+    return learner
+
+
+def _training_folder(label: str, scenario: Scenario | None) -> Path | None:
+    entry = scenario.agents.get(label, {}) if scenario else {}
+    name = str(entry.get("use", label))
+    folder = Path(name).expanduser()
+    if not os.path.isdir(folder) or name in registered():  # noqa: PTH112 (overlong names)
+        return None
+    if entry.keys() - {"use"}:
+        raise AgentError(f"agents.{label}: a trained agent keeps the settings it was trained with")
+    return folder.absolute()
+
+
+def _trained(folder: Path, scenario: Scenario | None) -> Learner:
+    entry = dict(checkpoints.read_record(folder)["agent"])
+    entry.pop(_UNRECORDED, None)
+    learner = _instantiate(_find(entry.pop("use"), {}), entry)
+    if not isinstance(learner, Learner):
+        raise AgentError(f"{folder} names an agent that is not a mecnet.Learner")
+    weights = checkpoints.read_weights(folder / checkpoints.BEST)
+    learner.restore(scenario or load(folder / "scenario.yaml"), weights, folder)
+    learner.checkpoint = folder
+    return learner
 
 
 def _check_methods(agent: Agent | DeviceAgent) -> None:
@@ -63,12 +102,15 @@ def _check_methods(agent: Agent | DeviceAgent) -> None:
 def check_settings(scenario: Scenario) -> None:
     """Validate all of `agents:`, since a misspelt name there would lose its settings unnoticed."""
     for label in scenario.agents:
-        _resolve(label, scenario)
+        if not _training_folder(label, scenario):
+            _resolve(label, scenario)
 
 
 def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
     """An entry for `agents:` that makes this agent again, or that says what it lacks for that."""
     own = author(agent)
+    if isinstance(own, Learner) and own.checkpoint:
+        return {"use": str(own.checkpoint)}
     kind = type(own)
     reference = f"{kind.__module__}:{kind.__qualname__}"
     names = {point.value: name for name, point in registered().items()}

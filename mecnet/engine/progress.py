@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mecnet.engine.world import Process
 
@@ -12,17 +12,20 @@ if TYPE_CHECKING:
 _DEVICE_SLOTS_PER_UPDATE = 20_000
 
 
-@contextlib.contextmanager
-def progress_bar(simulation: "Simulation") -> Iterator[None]:
+def stderr_options() -> dict[str, Any]:
+    """For a rich `Progress` that shows only to a person, and leaves standard output alone."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     hidden = not (console.is_terminal or console.is_jupyter)
-    with Progress(
-        *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
-    ) as bar:
+    return {"console": console, "transient": True, "disable": hidden, "redirect_stdout": False}
+
+
+@contextlib.contextmanager
+def progress_bar(simulation: "Simulation") -> Iterator[None]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), **stderr_options()) as bar:
         task = bar.add_task("Slots", total=simulation.scenario.slots)
         simulation.process(_tick(simulation, lambda slot: bar.update(task, completed=slot)))
         yield

@@ -28,11 +28,15 @@ from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.topology import build_network
 
+# Plain seeds, with their runs, stay below 2⁶³.
+_FIRST_SEEDS = {None: 0, "training": 2**63, "validation": 2**63 + 2**62 + 2**61}
+
 
 class Simulation(Interventions):
     """Runs on the seeds `seed` to `seed + runs - 1`, which default to the scenario's.
 
-    With `tasks` or `slots`, those tables stream to a temporary folder.
+    With `tasks` or `slots`, those tables stream to a temporary folder. The `namespace`s
+    `"training"` and `"validation"` have worlds of their own, which no plain seed can name.
     """
 
     def __init__(
@@ -43,6 +47,7 @@ class Simulation(Interventions):
         runs: int | None = None,
         tasks: bool = False,
         slots: bool = False,
+        namespace: str | None = None,
         _stage: Path | None = None,  # where `mecnet.run` collects a result folder
     ) -> None:
         refuse_while_loading()
@@ -55,7 +60,10 @@ class Simulation(Interventions):
         self.scenario = self._resolved = scenario = load(scenario).with_runs(seed, runs)
         folder = _stage
         require_memory(scenario)
-        self.network = build_network(scenario, range(scenario.seed, scenario.seed + scenario.runs))
+        if namespace not in _FIRST_SEEDS:
+            raise UserError(f"namespace: expected training or validation, got {namespace!r}")
+        first = _FIRST_SEEDS[namespace] + scenario.seed
+        self.network = build_network(scenario, range(first, first + scenario.runs))
         self._temporary = None
         if folder is None and (tasks or slots):
             self._temporary = tempfile.TemporaryDirectory(prefix="mecnet-")
@@ -83,8 +91,8 @@ class Simulation(Interventions):
         check_settings(self.scenario)
         agent = self.scenario.agent if agent is None else agent
         made = make_agent(agent, self.scenario)
-        self._label = agent if isinstance(agent, str) else type(author(made)).__name__
-        entry = describe(made, from_instance=not isinstance(agent, str | type))
+        self._label = str(agent) if isinstance(agent, str | Path) else type(author(made)).__name__
+        entry = describe(made, from_instance=not isinstance(agent, str | Path | type))
         self._resolved = _with_agent(self.scenario, self._label, entry)
         try:
             made.attach(self.network, self._record)
@@ -163,6 +171,10 @@ class Simulation(Interventions):
 
 def _with_agent(scenario: Scenario, label: str, entry: dict[str, Any]) -> Scenario:
     """The scenario that names this agent, and needs no other agent's file to run again."""
-    label = label.rpartition(":")[2]
-    others = {name: own for name, own in scenario.agents.items() if ":" not in own.get("use", "")}
+    label = Path(label.rpartition(":")[2]).name or "trained"
+    others = {
+        name: own
+        for name, own in scenario.agents.items()
+        if not set(":/") & set(own.get("use", ""))
+    }
     return scenario.replace(agent=label, agents=others | {label: entry})

@@ -22,6 +22,7 @@ from mecnet.kernels.jobs import (
     JOB,
     SITE,
     clear_sites,
+    crowding,
     describe_job,
     job_goal,
     job_station,
@@ -41,6 +42,7 @@ from mecnet.kernels.planning import (
     plan_local,
     plan_offload,
 )
+from mecnet.kernels.releases import cpu_free_at, find_releases
 from mecnet.kernels.routes import Route, route_at, route_count, route_exists
 from mecnet.kernels.sharing import share_by_size
 from mecnet.kernels.state import (
@@ -97,11 +99,14 @@ __all__ = [
     "can_wait",
     "clear_sites",
     "close_slot",
+    "cpu_free_at",
     "cpu_is_open",
     "cpu_power_w",
+    "crowding",
     "describe_job",
     "drop_cost",
     "fading_now",
+    "find_releases",
     "finish",
     "free_share",
     "goal_of",

@@ -6,10 +6,10 @@ import numpy as np
 
 from mecnet.kernels.admission import cpu_is_open, route_is_open
 from mecnet.kernels.compiling import kernel
-from mecnet.kernels.jobs import clear_sites, describe_job, join
+from mecnet.kernels.jobs import clear_sites, crowding, describe_job, join, leave
 from mecnet.kernels.planning import can_wait, goal_of, plan_local
 from mecnet.kernels.routes import route_at
-from mecnet.kernels.state import COMPUTE, DROP, OFFLOAD, WAIT, State
+from mecnet.kernels.state import COMPUTE, DROP, NOWHERE, OFFLOAD, RESOURCES, WAIT, State
 from mecnet.kernels.tuning import finish, try_alone, tune, write_action
 
 _ROUNDS = 6
@@ -20,6 +20,7 @@ def allocate(
     state: State,
     actions: np.ndarray,
     battery_price: np.ndarray,
+    harm: np.ndarray,
     jobs: np.ndarray,
     sites: np.ndarray,
     tolls: np.ndarray,
@@ -50,3 +51,9 @@ def allocate(
         finish(state, r, chosen, sites, tolls)
         for job in chosen:
             write_action(job, actions[r, job.device])
+            if job.route != NOWHERE:
+                leave(state, r, job, sites)
+                harm[r, job.device] = job.nuisance
+                for stage in range(RESOURCES):
+                    harm[r, job.device] += crowding(state, r, job, sites, stage)
+                join(state, r, job, sites)

@@ -4,7 +4,10 @@ A job gets the part of each resource that its weight is of all weights there. `j
 keep the stations' sums, so the effect of moving one job is known without visiting the others.
 """
 
+import math
+
 from mecnet.kernels.compiling import inline, kernel
+from mecnet.kernels.estimating import free_share
 from mecnet.kernels.granting import interfering_gain
 from mecnet.kernels.planning import Goal
 from mecnet.kernels.routes import Route, route_at
@@ -149,3 +152,15 @@ def leave(state: State, r: int, job: Record, sites: Record) -> None:
     """Undo `join`."""
     if job.route != NOWHERE:
         _count(state, r, job, sites, -1)
+
+
+@inline
+def crowding(state: State, r: int, job: Record, sites: Record, stage: int) -> float:
+    """What the jobs on a resource lose if `job` joins: their cost is (Σ weights)² / free."""
+    s = job_station(job, stage)
+    if s == NOWHERE:
+        return 0.0
+    resource = state.resources[r, s, stage]
+    if resource.whole_units and sites[s].jobs[stage] >= resource.free_units:
+        return math.inf
+    return sites[s].weight[stage] * job.weight[stage] / free_share(resource)

@@ -25,7 +25,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
     created = not os.path.lexists(out)
     try:
         out.mkdir(parents=True, exist_ok=True)
-        if not overwrite and _is_taken(out):
+        if not overwrite and is_taken(out):
             raise UserError(f"{out} is not empty; choose another folder, or ask to overwrite")
         if (out / "scenario.yaml").exists() and not (out / "runs.parquet").exists():
             raise UserError(f"{out} holds a scenario.yaml that no run wrote; choose another folder")
@@ -40,7 +40,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
             with contextlib.suppress(OSError):
                 out.rmdir()
         raise
-    if not overwrite and _is_taken(out):
+    if not overwrite and is_taken(out):
         raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
     (out / SUMMARY).unlink(missing_ok=True)
     for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
@@ -51,7 +51,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
     stage.rmdir()
 
 
-def _is_taken(out: Path) -> bool:
+def is_taken(out: Path) -> bool:
     return any(not path.name.startswith(_LITTER) for path in out.iterdir())
 
 

@@ -117,4 +117,6 @@ def _read_table(folder: Path, name: str) -> "pd.DataFrame":
         table = pd.read_parquet(path)
     except (OSError, ValueError) as error:
         raise UserError(f"cannot read {path}: {error}") from None
+    if name == "tasks":  # pandas would make them floats only where some are null
+        table = table.astype({"station": float, "relay": float})
     return table.sort_values(TABLES[name], kind="stable", ignore_index=True)

@@ -124,6 +124,6 @@ def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
             return node._replace(value=anchored)
         case ("stations" | "devices", _, "place", "file"), str() | os.PathLike() as file:
             return node._replace(value=str((folder / Path(file).expanduser()).absolute()))
-        case ("agent",) | ("agents", _, "use"), str(name) if ".py:" in name:
+        case ("agent",) | ("agents", _, "use"), str(name) if ".py:" in name or "/" in name:
             return node._replace(value=str((folder / Path(name).expanduser()).absolute()))
     return node

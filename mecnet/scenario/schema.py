@@ -213,6 +213,9 @@ class Cost(Strict):
             raise ValueError("expected `drop` or `drop_per_bit`, or dropping everything is best")
         return self
 
+    def of_drop(self, bits: float) -> float:
+        return (self.drop or 0.0) + (self.drop_per_bit or 0.0) * bits
+
 
 class Origin(Strict):
     latitude: Annotated[float, Field(ge=-90, le=90, description="Degrees north.")]
@@ -262,6 +265,20 @@ class Scenario(Strict):
             entries = Node.of(values, "scenario").value
             copy._written = self._written._replace(value=self._written.value | entries)
         return copy
+
+    def mean_harvest_j(self, group: Group) -> float:
+        """Per node and slot; somewhat too high if the harvest is capped."""
+        if group.harvest is None:
+            return 0.0
+        cap_w = group.harvest.max_power
+        return self.slot * (
+            group.harvest.power if cap_w is None else min(group.harvest.power, cap_w)
+        )
+
+    def income_j(self, group: Group) -> float:
+        """Per node and slot: the mean harvest, and the first charge spread over the run."""
+        first_j = group.battery.initial_j if group.battery else 0.0
+        return self.mean_harvest_j(group) + first_j / self.slots
 
     def with_runs(self, seed: int | None, runs: int | None) -> Self:
         """A copy with another first seed or number of runs, where given."""

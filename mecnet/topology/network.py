@@ -60,7 +60,7 @@ class Network:
 def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -> np.ndarray:
     """One entry per node, from a function of its group."""
     values = np.array([value(group) for group in groups.values()])
-    return np.repeat(values, np.array([group.size for group in groups.values()], dtype=int))
+    return np.repeat(values, np.array([group.size for group in groups.values()], dtype=int), axis=0)
 
 
 def reaches(scenario: Scenario) -> tuple[int, int]:

@@ -1,0 +1,27 @@
+"""Learning curves."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def draw_learning_curve(curve: "pd.DataFrame", path: Path) -> None:
+    """Validation cost against training slots, with the checkpoint that was kept."""
+    figure = Figure(figsize=(4.5, 3), dpi=200, layout="constrained")
+    axes = figure.subplots()
+    cost, best = curve.cost_per_task.astype(float), curve.cost_per_slot.idxmin()
+    axes.plot(curve.slots, cost, marker=".")
+    kept = f"kept: {cost[best]:.3g}"
+    axes.plot(curve.slots[best], cost[best], "o", mfc="none", mec="black", ms=9, label=kept)
+    axes.set(xlabel="Training slots", ylabel="Validation cost per task")
+    if cost.max() > 5 * cost.min() > 0:
+        axes.set_yscale("log")
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.grid(alpha=0.3, which="both")
+    axes.legend(frameon=False)
+    figure.savefig(path)

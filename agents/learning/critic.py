@@ -33,8 +33,8 @@ class CriticLearner(ViewLearner):
 
         hidden: tuple[Count, ...] = (32, 32)
         replay: Count = 50_000
-        batch: Count = 512
-        slots_per_update: Count = 2
+        batch: Count = 256
+        slots_per_update: Count = 1
         critic_rate: units.Number = 3e-3
         target_rate: units.Share = 0.02
         decay: bool = True  # lower the rates to a tenth as the budget is spent
@@ -73,7 +73,7 @@ class CriticLearner(ViewLearner):
             target_q = self.values("critic_target", batch.next_inputs, batch.next_mask)
             target = batch.reward + batch.discount * self.later_value(batch, target_q)
         weights = tensors.leaf(self.device, self.arrays["critic"])
-        q = tensors.chosen(self.net.scores(weights, batch.inputs, batch.mask), batch.choices)
+        q = self.net.chosen_score(weights, batch.inputs, batch.mask, batch.choices)
         # Squared up to a large error: a rare drop must count at its full cost.
         loss = torch.nn.functional.huber_loss(q, target, delta=30.0)
         gradient = torch.autograd.grad(loss, weights)[0]

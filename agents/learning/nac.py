@@ -27,7 +27,7 @@ class Nac(CriticLearner):
         actor_rate: units.Number = 1.0
         max_divergence: units.Number = 0.01  # of the policy in one step, as a KL divergence
         actor_every: Count = 8  # steps of the critic
-        entropy: units.Number = 0.05
+        entropy: units.Number = 0.1
         damping: units.Number = 0.01
         solver_steps: Count = 6
 
@@ -68,7 +68,7 @@ class Nac(CriticLearner):
         weights = tensors.leaf(self.device, self.arrays["actor"])
         log_chances, q = (
             log_chances_of(weights),
-            self.values("critic_target", batch.inputs, batch.mask),
+            self.values("critic", batch.inputs, batch.mask),
         )
         gain = (log_chances.exp() * q).sum((1, 2)) + settings.entropy * pace * tensors.entropy(
             log_chances

@@ -27,9 +27,14 @@ class Perceptron:
         values, start = inputs.reshape(-1, self.shapes[0][0]), 0
         for index, (rows, columns) in enumerate(self.shapes):
             if index:
-                values = values.clip(min=0) if isinstance(values, np.ndarray) else values.relu()
+                values = (
+                    np.maximum(values, 0, out=values)
+                    if isinstance(values, np.ndarray)
+                    else values.relu_()
+                )
             matrix, start = weights[start : start + rows * columns], start + rows * columns
-            values = values @ matrix.reshape(rows, columns) + weights[start : start + columns]
+            values = values @ matrix.reshape(rows, columns)
+            values += weights[start : start + columns]
             start += columns
         return values
 
@@ -43,7 +48,25 @@ class ChoiceNetwork(Perceptron):
         self._outputs = outputs
 
     def by_choice(self, weights: Any, inputs: Any, mask: Any) -> Any:
-        return self(weights, inputs).reshape(*mask.shape, self._outputs)
+        if inputs.ndim == 2:
+            return self(weights, inputs).reshape(*mask.shape, self._outputs)
+        shape = (*mask.shape, self._outputs)
+        outputs = (
+            np.zeros(shape, np.float32)
+            if isinstance(mask, np.ndarray)
+            else weights.new_zeros(shape)
+        )
+        outputs[mask] = self(weights, inputs[mask])  # often half of the choices are masked
+        return outputs
 
     def scores(self, weights: Any, inputs: Any, mask: Any) -> Any:
         return self.by_choice(weights, inputs, mask)[..., 0]
+
+    def chosen_score(self, weights: Any, inputs: Any, mask: Any, choices: Any) -> Any:
+        """Summed over heads. A network that scores choices one by one need see only the chosen."""
+        rows = np.arange(len(choices))
+        if inputs.ndim == 4:
+            return self(weights, inputs[rows, 0, choices[:, 0]])[:, 0]
+        return self.scores(weights, inputs, mask)[
+            rows[:, None], np.arange(mask.shape[1]), choices
+        ].sum(1)

@@ -15,7 +15,7 @@ from mecnet import Features
 # Otherwise the discount would make every cost look smaller for being put off.
 _USUAL_MARKUP = 2.0
 # Makes up for the discount on what holding a server denies in later slots.
-_DENIAL_WEIGHT = 1.5
+_DENIAL_WEIGHT = 2.0
 _WAIT, _LOCAL = int(mecnet.Mode.WAIT), int(mecnet.Mode.LOCAL)
 _EXTRA_COST = Features.CHOICE.index("extra_cost")
 

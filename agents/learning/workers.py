@@ -5,6 +5,7 @@ import signal
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import mecnet
 
@@ -76,6 +77,7 @@ def _work(
     learner.build(scenario, arena.rng)
     _share(learner, buffers)
     arena.device, parent = device, multiprocessing.parent_process()
+    threadpool_limits(1, "blas")
     while parent and parent.is_alive():
         arena.progress = board[_PROGRESS]
         arena.slots = before = int(board[_SLOTS])

@@ -70,9 +70,8 @@ CHOICE_FEATURES = (
 )
 _EXTRA_COST, _LOG_EXTRA_COST, _DELAY, _ENERGY, _HELD_SLOTS, _UPLOAD, _CROWDING = range(4, 11)
 _MACRO = 3
-_CHOOSINESS = 4.0  # others are expected to take a choice e times less often per 25 % of extra cost
 
-CHOICE = record(cost="f8", weight="f8", chance="f8", server="i8")
+CHOICE = record(cost="f8", weight="f8", server="i8", expected="?")
 # denied: what a slot of it would be worth, were it free
 SERVER = record(load="f8", free_at="i8", denied="f8")
 
@@ -216,36 +215,40 @@ def _least_if_idle(
 def _compare(
     choices: np.ndarray, least: float, servers: np.ndarray, mask: np.ndarray, rows: np.ndarray
 ) -> None:
-    total = 0.0
+    """Also guess the choice: the cheapest, given the guesses for the devices before this one."""
+    cheapest, guess = math.inf, DROP
     for index, choice in enumerate(choices):
-        mask[index], choice.chance = choice.cost < math.inf, 0.0
+        mask[index], choice.expected = choice.cost < math.inf, False
         if mask[index]:
             extra = max(choice.cost / least - 1, -1.0)
             rows[index, _EXTRA_COST] = min(extra / 2, 1.0)
             rows[index, _LOG_EXTRA_COST] = min(math.log(1 + max(extra, 0.0)) / 4, 1.0)
             if index < OFFLOAD:
                 rows[index, index] = 1.0
-            if index != WAIT:
-                choice.chance = math.exp(-_CHOOSINESS * extra)
-                total += choice.chance
+            crowded = choice.cost
+            if choice.server != NOWHERE:
+                crowded += 2 * servers[choice.server].load * choice.weight
+            if index != WAIT and crowded < cheapest:
+                cheapest, guess = crowded, index
+    choices[guess].expected = True
+    _add_load(choices, servers, 1.0)
+
+
+@inline
+def _add_load(choices: np.ndarray, servers: np.ndarray, sign: float) -> None:
     for choice in choices:
-        if choice.server != NOWHERE:
-            choice.chance /= total
-            servers[choice.server].load += choice.chance * choice.weight
+        if choice.expected and choice.server != NOWHERE:
+            servers[choice.server].load += sign * choice.weight
 
 
 @inline
 def _describe_crowding(
     choices: np.ndarray, least: float, servers: np.ndarray, rows: np.ndarray
 ) -> None:
-    """What sharing each server would cost a task, if the others chose as expected."""
-    for choice in choices:
-        if choice.server != NOWHERE:
-            servers[choice.server].load -= choice.chance * choice.weight
+    """What sharing each server would cost a task, if the others chose as guessed."""
+    _add_load(choices, servers, -1.0)
     for index, choice in enumerate(choices):
         if choice.server != NOWHERE:
             others = max(servers[choice.server].load, 0.0)
             rows[index, _CROWDING] = min(others * choice.weight / least / 2, 1.0)
-    for choice in choices:
-        if choice.server != NOWHERE:
-            servers[choice.server].load += choice.chance * choice.weight
+    _add_load(choices, servers, 1.0)

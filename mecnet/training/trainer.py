@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from threadpoolctl import threadpool_limits
+
 from mecnet.control import Learner, checkpoints
 from mecnet.control.registry import (
     AgentLike,
@@ -108,7 +110,8 @@ def train(
         record = _resumed(folder, scenario, learner, record, keep_budget=not (minutes or slots))
     else:
         _begin(folder, scenario, learner, resume)
-    _Session(scenario, learner, folder, record, device, report).run()
+    with threadpool_limits(1, "blas"):  # idle BLAS threads spin, on cores that workers need
+        _Session(scenario, learner, folder, record, device, report).run()
     return Training(folder, record, temporary)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from mecnet.kernels.admission import cpu_is_open, route_is_open
 from mecnet.kernels.compiling import kernel
+from mecnet.kernels.formulas import drop_cost
 from mecnet.kernels.jobs import clear_sites, crowding, describe_job, join, leave
 from mecnet.kernels.planning import can_wait, goal_of, plan_local
 from mecnet.kernels.routes import route_at
@@ -57,3 +58,5 @@ def allocate(
                 for stage in range(RESOURCES):
                     harm[r, job.device] += crowding(state, r, job, sites, stage)
                 join(state, r, job, sites)
+                # A neighbour on the brink of its deadline makes the first-order harm boundless.
+                harm[r, job.device] = min(harm[r, job.device], drop_cost(state.runs[r], job.bits))

@@ -12,7 +12,7 @@ from mecnet_agents.learning.networks import Perceptron
 from scipy import stats
 
 import mecnet
-from mecnet.training import trainer
+from mecnet.training import loop
 from tests.generated import generate_spec
 from tests.support import LEARNERS, one_cell
 
@@ -22,7 +22,7 @@ every_learner = pytest.mark.parametrize("learner", LEARNERS)
 
 @pytest.fixture(autouse=True)
 def fewer_evaluations(monkeypatch):
-    monkeypatch.setattr(trainer, "_EVALUATIONS", 2)
+    monkeypatch.setattr(loop, "_EVALUATIONS", 2)
 
 
 def forced_choices():
@@ -108,9 +108,15 @@ def test_a_learner_copes_with_no_station_and_with_no_task(learner):
         )
 
 
-def test_a3c_workers_are_processes_that_update_the_shared_network():
-    scenario = mecnet.load("eh-mec", {"agents.a3c.workers": 2})
-    learner, arena = mecnet.make_agent("a3c", scenario), mecnet.Arena(scenario, 4, 0)
+@pytest.mark.parametrize("name", ["a3c", "{}/mine.py:Mine"])
+def test_a3c_workers_are_processes_that_update_the_shared_network(name, tmp_path):
+    source = "from mecnet_agents.learning.a3c import A3c\nclass Mine(A3c): pass\n"
+    (tmp_path / "mine.py").write_text(source)
+    scenario = mecnet.load("eh-mec")
+    learner, arena = (
+        mecnet.make_agent(name.format(tmp_path), scenario),
+        mecnet.Arena(scenario, 4, 0),
+    )
     learner.build(scenario, arena.rng)
     try:
         learner.learn(arena)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -145,7 +146,8 @@ def test_what_cannot_run_or_train_is_refused_with_the_reason(tmp_path):
     with pytest.raises(mecnet.UserError, match="minutes: expected a value greater"):
         mecnet.train("eh-mec", "dqn", minutes=0)
     with pytest.raises(mecnet.UserError, match="cannot use the device 'abacus'"):
-        mecnet.train(one_cell(), "dqn", slots=10, device="abacus")
+        mecnet.train(one_cell(), "dqn", slots=10, device="abacus", out=tmp_path)
+    assert list(tmp_path.iterdir()) == []
     with pytest.raises(mecnet.AgentError, match="not a folder that `mecnet train` wrote"):
         mecnet.run("eh-mec", tmp_path)
 
@@ -163,3 +165,16 @@ def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
     with pytest.raises(mecnet.UserError, match=r'pip install ".\[learn\]"'):
         mecnet.train(one_cell(), "q-learning", slots=10)
+
+
+def test_resuming_never_overwrites_a_folder_that_holds_no_training(bandit, tmp_path):
+    (tmp_path / "scenario.yaml").write_text("extends: eh-mec  # mine")
+    with pytest.raises(mecnet.UserError, match="not empty"):
+        mecnet.train(tmp_path / "scenario.yaml", bandit, out=tmp_path, resume=True)
+
+
+def test_a_folder_is_not_mistaken_for_the_agent_of_its_name(bandit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mecnet.train(one_cell(), bandit, slots=40, out="greedy")
+    for folder in ("./greedy", Path("greedy")):
+        assert type(mecnet.make_agent(folder)).__name__ == "Bandit"

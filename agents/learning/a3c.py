@@ -88,9 +88,10 @@ class A3c(ViewLearner):
         return choices, mean + np.exp(log_deviation) * rng.standard_normal(mean.shape, np.float32)
 
     def learn(self, arena: mecnet.Arena) -> None:
+        self.update(arena)
         if self._workers is None and self.settings.workers > 1:
             self._workers = Workers(self, arena, self.settings.workers - 1)
-        self.update(arena)
+            self._workers.start()
         if self._workers:
             self._workers.exchange(arena)
 

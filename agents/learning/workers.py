@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import sys
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,12 @@ class Workers:
         learner.load_weights(weights)
         self._board = context.RawArray("d", _SLOTS + 1 + count)
         self._counted = 0
-        setup = (type(learner), learner.settings.model_dump(), arena.scenario, arena.device)
+        setup = (
+            _importable(type(learner)),
+            learner.settings.model_dump(),
+            arena.scenario,
+            arena.device,
+        )
         self._processes = [
             context.Process(
                 target=_work,
@@ -34,6 +40,8 @@ class Workers:
             )
             for number in range(1, count + 1)
         ]
+
+    def start(self) -> None:
         for process in self._processes:
             process.start()
 
@@ -50,9 +58,18 @@ class Workers:
 
     def stop(self, learner: Any) -> None:
         for process in self._processes:
-            process.kill()  # they hold no lock and no file
-            process.join()
+            if process.pid:
+                process.kill()  # they hold no lock and no file
+                process.join()
         learner.arrays = {name: array.copy() for name, array in learner.arrays.items()}
+
+
+def _importable(kind: type) -> type | str:
+    """A class from `file.py:Class` is in no module that another process could import."""
+    module = sys.modules[kind.__module__]
+    if module.__spec__ is None and module.__name__ != "__main__":
+        return f"{module.__file__}:{kind.__name__}"
+    return kind
 
 
 def _share(learner: Any, buffers: dict[str, Any]) -> None:
@@ -63,7 +80,7 @@ def _share(learner: Any, buffers: dict[str, Any]) -> None:
 
 
 def _work(
-    kind: type,
+    kind: Any,
     settings: dict[str, Any],
     scenario: mecnet.Scenario,
     device: str,
@@ -73,6 +90,8 @@ def _work(
     number: int,
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    if isinstance(kind, str):
+        kind = type(mecnet.make_agent(kind))
     learner, arena = kind(**settings), mecnet.Arena(scenario, *origin, f"worker {number}")
     learner.build(scenario, arena.rng)
     _share(learner, buffers)

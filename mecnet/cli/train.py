@@ -1,5 +1,6 @@
 """`mecnet train`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,7 +61,8 @@ def command(
         for point in training.record["curve"]
     ]
     print_table(("seconds", "slots", "validation cost per task", ""), rows)
-    print(f"\nWritten to {printable(out)}. Give that folder to --agent to run it.")
+    folder = os.path.join(os.curdir, out)  # noqa: PTH118 (with ./, lest it be taken for a name)
+    print(f"\nTo run it, use --agent {printable(folder)}")
 
 
 def _cost(point: dict[str, Any]) -> str:

@@ -28,7 +28,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     version = record.get("format") if isinstance(record, dict) else None
     if version != FORMAT:
         raise AgentError(f"{folder} has training format {version!r}; this mecnet reads {FORMAT}")
-    if missing := {"agent", "seed", "curve"} - record.keys():
+    if missing := {"agent", "seed", "budget", "spent", "curve"} - record.keys():
         raise AgentError(f"{folder / RECORD} lacks {', '.join(sorted(missing))}")
     return record
 

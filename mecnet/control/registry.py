@@ -24,7 +24,7 @@ from mecnet.scenario.strict import validate
 
 ENTRY_POINTS = "mecnet.agents"
 _PLUGIN_PREFIX = "mecnet_plugin_"
-_UNRECORDED = "unrecorded"
+UNRECORDED = "unrecorded"
 
 AgentClass = type[Agent] | type[DeviceAgent]
 AgentLike = str | Path | Agent | DeviceAgent | AgentClass
@@ -42,6 +42,8 @@ def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
     A name is a registered one, `file.py:Class`, `module:Class`, a folder from `train`, or a label
     under the `agents:` of `scenario`. Settings found there apply to names only.
     """
+    if isinstance(agent, Path) and agent.is_dir():
+        return _trained(agent.absolute(), scenario)
     if isinstance(agent, str | Path) and (folder := _training_folder(str(agent), scenario)):
         return _trained(folder, scenario)
     if isinstance(agent, str | Path):
@@ -79,7 +81,6 @@ def _training_folder(label: str, scenario: Scenario | None) -> Path | None:
 
 def _trained(folder: Path, scenario: Scenario | None) -> Learner:
     entry = dict(checkpoints.read_record(folder)["agent"])
-    entry.pop(_UNRECORDED, None)
     learner = _instantiate(_find(entry.pop("use"), {}), entry)
     if not isinstance(learner, Learner):
         raise AgentError(f"{folder} names an agent that is not a mecnet.Learner")
@@ -126,7 +127,7 @@ def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
             entry |= value
         except (TypeError, ValueError):
             unrecorded += [name] if name in own.settings.model_fields_set else []
-    return entry | ({_UNRECORDED: unrecorded} if unrecorded else {})
+    return entry | ({UNRECORDED: unrecorded} if unrecorded else {})
 
 
 def refuse_while_loading() -> None:
@@ -151,10 +152,10 @@ def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[st
         named = written.find(["agent"])
         blame = f"{named.where}: agent: " if named.value == label else ""
     try:
-        if _UNRECORDED in entry:
+        if UNRECORDED in entry:
             raise AgentError(
-                f"this agent was made with arguments that were not recorded: {entry[_UNRECORDED]}; "
-                f"to use its defaults remove `{_UNRECORDED}`, and to record them make them Settings"
+                f"this agent was made with arguments that were not recorded: {entry[UNRECORDED]}; "
+                f"to use its defaults remove `{UNRECORDED}`, and to record them make them Settings"
             )
         kind = _find(str(entry.get("use", label)), {} if label in labels else labels)
     except AgentError as error:

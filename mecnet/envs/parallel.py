@@ -19,7 +19,9 @@ class MecNetParallelEnv(ParallelEnv):
     metadata = {"name": "mecnet_v0", "render_modes": []}  # noqa: RUF012 (PettingZoo's own form)
     render_mode = None
 
-    def __init__(self, scenario: ScenarioLike = "eh-mec", **options: Any) -> None:
+    def __init__(
+        self, scenario: ScenarioLike = "eh-mec", render_mode: None = None, **options: Any
+    ) -> None:
         self.episodes = episodes = Episodes(1, scenario, **options)
         self.possible_agents = [f"device_{index}" for index in range(episodes.devices)]
         self.agents: list[str] = []

@@ -229,7 +229,7 @@ def learning() -> None:
         spent_s, cost = 0.0, math.inf
         while spent_s < most_s and cost >= goal:
             start_s = time.perf_counter()
-            model.learn(16_384, reset_num_timesteps=False)
+            model.learn(1000, reset_num_timesteps=False)  # or one rollout, if that is longer
             spent_s += time.perf_counter() - start_s
             observation, info = judge.reset(seed=0)
             while "cost_per_task" not in info:

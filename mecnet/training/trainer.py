@@ -1,7 +1,6 @@
 """Training a learner within a budget, keeping its best weights."""
 
 import atexit
-import functools
 import os
 import shutil
 import tempfile
@@ -17,7 +16,6 @@ from mecnet.control.registry import (
     AgentLike,
     check_settings,
     describe,
-    make_agent,
     make_learner,
     refuse_while_loading,
 )
@@ -43,15 +41,9 @@ class _Budget(Strict):
 class Training:
     """What `train` returns. Give `agent`, or `folder`, to `mecnet.run`."""
 
-    def __init__(self, folder: Path, record: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, record: dict[str, Any], agent: Learner) -> None:
         self.folder, self.record = folder, record
-
-    @functools.cached_property
-    def agent(self) -> Learner:
-        """With the weights that did best on the validation seeds."""
-        learner = make_agent(self.folder)
-        assert isinstance(learner, Learner)
-        return learner
+        self.agent = agent  # with the weights that did best on the validation seeds
 
     @property
     def best(self) -> dict[str, Any]:
@@ -113,9 +105,13 @@ def train(
         record = _resumed(folder, scenario, learner, record, keep_budget=not (minutes or slots))
     else:
         _begin(folder, scenario, learner)
+    loop = TrainingLoop(scenario, learner, folder, record, device, report)
     with threadpool_limits(1, "blas"):  # idle BLAS threads spin, on cores that workers need
-        TrainingLoop(scenario, learner, folder, record, device, report).run()
-    return Training(folder, record)
+        loop.run()
+    best = loop.candidate
+    best.restore(scenario, checkpoints.read_weights(folder / checkpoints.BEST), folder)
+    best.checkpoint = folder
+    return Training(folder, record, best)
 
 
 def _begin(folder: Path, scenario: Scenario, learner: Learner) -> None:

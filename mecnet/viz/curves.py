@@ -23,5 +23,6 @@ def draw_learning_curve(curve: "pd.DataFrame", path: Path) -> None:
         axes.set_yscale("log")
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.grid(alpha=0.3, which="both")
-    axes.legend(frameon=False)
+    axes.locator_params(axis="x", nbins=5)
+    axes.legend()
     figure.savefig(path)

@@ -6,7 +6,7 @@ import numpy as np
 
 import mecnet
 from mecnet import kernels
-from mecnet.kernels import NOWHERE, RELAY, SERVE, UPLOAD, Goal, Record, State
+from mecnet.kernels import NOWHERE, Goal, Record, State
 
 
 class Apc(mecnet.Agent):
@@ -61,11 +61,7 @@ def _serve_one(state: State, r: int, d: int, capacity: Record, action: Record) -
 def _offer(state: State, r: int, d: int, route: kernels.Route, capacity: Record) -> kernels.Offer:
     """All that is free, with the radio's part of the budget: what the CPU's part leaves."""
     device = state.devices[r, d]
-    shares = (
-        kernels.free_share(state.resources[r, route.first, UPLOAD]),
-        kernels.free_share(state.resources[r, route.last, RELAY]),
-        kernels.free_share(state.resources[r, route.last, SERVE]),
-    )
+    shares = kernels.free_shares(state, r, route)
     now = kernels.offer_now(state, r, d, route, shares)
     radio_w = device.power_budget_w - kernels.cpu_power_w(device.kappa, capacity.cpu_hz)
     return kernels.Offer(*now[:7], min(now.device_w, radio_w), now.relay_w, now.server_w)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mecnet import kernels
-from mecnet.kernels import NOWHERE, RELAY, SERVE, UPLOAD, Record, State
+from mecnet.kernels import NOWHERE, SERVE, UPLOAD, Record, State
 
 # Of the other tasks near a station, this part is expected to use it.
 _RIVALRY = 0.7
@@ -62,11 +62,8 @@ def _expected_shares(
     rivalry = _RIVALRY_IN_INTERFERENCE if uncertain else _RIVALRY
     at_first = 1 + rivalry * (nearby[route.first] - (route.first == station))
     at_last = 1 + rivalry * (nearby[route.last] - (route.last == station or route.last == macro))
-    return (
-        kernels.free_share(state.resources[r, route.first, UPLOAD]) / at_first * margin,
-        kernels.free_share(state.resources[r, route.last, RELAY]) / at_last,
-        kernels.free_share(state.resources[r, route.last, SERVE]) / at_last,
-    )
+    band, backhaul, server = kernels.free_shares(state, r, route)
+    return band / at_first * margin, backhaul / at_last, server / at_last
 
 
 @kernels.inline

@@ -7,7 +7,7 @@ from mecnet.kernels.admission import cpu_is_open, route_is_open
 from mecnet.kernels.advancing import advance
 from mecnet.kernels.closing import close_slot
 from mecnet.kernels.compiling import allocating, inline, kernel, specialize
-from mecnet.kernels.estimating import free_share, remaining, spare_battery_j
+from mecnet.kernels.estimating import free_share, free_shares, remaining, spare_battery_j
 from mecnet.kernels.formulas import (
     cpu_power_w,
     drop_cost,
@@ -109,6 +109,7 @@ __all__ = [
     "find_releases",
     "finish",
     "free_share",
+    "free_shares",
     "goal_of",
     "grant",
     "held_slots",

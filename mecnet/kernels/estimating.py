@@ -9,7 +9,7 @@ from mecnet.kernels.advancing import running_cost
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import age_s, drop_cost, server_speed_hz, time_left_s
 from mecnet.kernels.granting import fit_station_budgets, share_if_alone
-from mecnet.kernels.routes import route_at, route_count, route_exists
+from mecnet.kernels.routes import Route, route_at, route_count, route_exists
 from mecnet.kernels.stages import next_stage, server_power_w, stage_pace, stage_work
 from mecnet.kernels.state import (
     COMPLETED,
@@ -63,6 +63,16 @@ def describe_routes(state: State, routes: np.ndarray) -> None:
 @inline
 def free_share(resource: Record) -> float:
     return resource.free_units / resource.units
+
+
+@inline
+def free_shares(state: State, r: int, route: Route) -> tuple[float, float, float]:
+    """Of a route's band, backhaul and server."""
+    return (
+        free_share(state.resources[r, route.first, UPLOAD]),
+        free_share(state.resources[r, route.last, RELAY]),
+        free_share(state.resources[r, route.last, SERVE]),
+    )
 
 
 @inline

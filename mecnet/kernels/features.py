@@ -10,7 +10,7 @@ import numpy as np
 
 from mecnet.kernels.admission import cpu_is_open, route_is_open
 from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.estimating import free_share
+from mecnet.kernels.estimating import free_share, free_shares
 from mecnet.kernels.formulas import drop_cost
 from mecnet.kernels.planning import (
     Goal,
@@ -34,9 +34,7 @@ from mecnet.kernels.state import (
     MACRO_TIER,
     NOWHERE,
     OFFLOAD,
-    RELAY,
     SERVE,
-    UPLOAD,
     WAIT,
     Record,
     State,
@@ -165,11 +163,7 @@ def _plan_choices(
             no_plan(math.inf),
         )
         if route_exists(state, r, d, number) and route_is_open(state, r, device, route):
-            shares = (
-                free_share(state.resources[r, route.first, UPLOAD]),
-                free_share(state.resources[r, route.last, RELAY]),
-                free_share(state.resources[r, route.last, SERVE]),
-            )
+            shares = free_shares(state, r, route)
             # Last slot's interference would say little about this one's.
             offer = offer_now(state, r, d, route, shares)
             quiet = Offer(*offer[:5], 0.0, *offer[6:])

@@ -28,11 +28,14 @@ _HOMES = {
         *("Features", "Learner", "VirtualQueue", "action_from_fractions", "features"),
     ),
     "results": ("Result", "read_result"),
+    "results.study": ("read_study",),
     "engine": ("Simulation", "run"),
     "checks": ("check", "check_agent"),
     "envs.parallel": ("parallel_env",),
     "training": ("Arena", "train"),
-    "study": ("bound",),
+    "study": ("bound", "compare", "sweep"),
+    "viz.maps": ("show",),
+    "viz.reports": ("report",),
 }
 __all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
 

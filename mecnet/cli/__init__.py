@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mecnet
-from mecnet.cli import bound, check, listing, new, run, train
+from mecnet.cli import bound, check, compare, listing, new, report, run, show, sweep, train
 from mecnet.cli.mistakes import explain
 
 app = typer.Typer(
@@ -19,7 +19,11 @@ app = typer.Typer(
 )
 app.command("run")(run.command)
 app.command("train")(train.command)
+app.command("compare")(compare.command)
+app.command("sweep")(sweep.command)
 app.command("bound")(bound.command)
+app.command("show")(show.command)
+app.command("report")(report.command)
 app.command("check")(check.command)
 app.command("list")(listing.command)
 app.add_typer(new.app, name="new")

@@ -1,0 +1,5 @@
+"""`mecnet compare`."""
+
+
+def command() -> None:
+    raise NotImplementedError("mecnet compare is not built yet")

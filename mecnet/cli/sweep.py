@@ -1,0 +1,5 @@
+"""`mecnet sweep`."""
+
+
+def command() -> None:
+    raise NotImplementedError("mecnet sweep is not built yet")

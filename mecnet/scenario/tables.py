@@ -1,132 +1,136 @@
-"""CSV tables as people save them: any common separator, decimal commas, titles, empty rows."""
+"""The reader of every CSV table, as people save them: any separator, decimal commas, titles."""
 
-import csv
-import io
-import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mecnet.errors import ScenarioError
-from mecnet.scenario.files import read_bytes
-from mecnet.scenario.units import LARGEST
+from mecnet.scenario.arrow import distinct, matches, to_arrow, to_numpy
+from mecnet.scenario.files import check_limits, read_text
+from mecnet.scenario.headers import HEADER_WITHIN_CHARACTERS, Header, Layout, find_header
+from mecnet.scenario.rows import read_rows
+from mecnet.scenario.stored import read_notes
+from mecnet.scenario.units import LARGEST, convert
 
 MAX_MEGABYTES = 200
-HEADER_WITHIN_ROWS = 50
+MAX_LINES = 10_000_000
+_ROOM_FOR_COPIES = 5  # they spell out every digit
 
-Layout = Mapping[str, Sequence[str]]  # each column's name, and the headers that mean it
-
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_SUMMARY_ROW = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
-_MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
+_SPACE = r"[ '’\x{a0}\x{202f}\x{2009}]"
+_WHOLE_ID = re.compile(r"(-?\d{1,40})(?:[.,]0+)?|(\d\.\d{15,}e\+[01]\d)")
 
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns as text, and the line of each row."""
+    """The wanted columns as text, the line of each row, and the notes of a copy that we wrote."""
 
     path: Path
-    separator: str
-    columns: dict[str, list[str]]
-    lines: list[int]
+    header: Header
+    columns: dict[str, pa.Array]
+    lines: np.ndarray
+    notes: dict[str, str]
 
-    def where(self, row: int) -> str:
+    def where(self, row: int | np.integer) -> str:
         return f"{self.path}:{self.lines[row]}"
 
-    def numbers(self, name: str, *, below_1000: bool = False) -> np.ndarray:
-        """A column as finite floats. `below_1000` rules out thousands separators."""
-        cells = [cell.replace("−", "-") for cell in self.columns[name]]
-        for row, cell in enumerate(cells):
-            if not _NUMBER.fullmatch(cell):
-                raise ScenarioError(
-                    f"{self.where(row)}: {name}: expected a number with no unit or thousands "
-                    f"separator, got {cell!r}"
-                )
-        if not below_1000:
-            self._refuse_ambiguous(name, cells)
-        values = np.array([cell.replace(",", ".") for cell in cells], dtype=float)
-        if (huge := np.flatnonzero(np.abs(values) > LARGEST)).size:
-            raise ScenarioError(f"{self.where(huge[0])}: {name}: expected at most {LARGEST:g}")
+    def refuse(self, wrong: np.ndarray, name: str, problem: str) -> None:
+        """Raise for the first `wrong` row, if any. `{}` in `problem` stands for its cell."""
+        if wrong.any():
+            row = wrong.argmax()
+            cell = repr(self.columns[name][row].as_py()[:60])
+            raise ScenarioError(f"{self.where(row)}: {name}: {problem.replace('{}', cell)}")
+
+    def numbers(self, name: str, unit: str) -> np.ndarray:
+        """A column as finite floats in `unit`."""
+        # Degrees never reach a thousand, so 37,815 and 37.815 are both plain decimals.
+        cells = self.columns[name]
+        if not matches(cells, NUMBER).all():
+            cells = _ungrouped(pc.replace_substring(cells, "−", "-"))
+            problem = "expected a number with no unit, got {}"
+            self.refuse(~matches(cells, NUMBER), name, problem)
+        commas = bool(matches(cells, ",").any())
+        if unit != "deg" and not self.notes:
+            self._refuse_ambiguous(name, cells, commas)
+        values = to_numpy(pc.replace_substring(cells, ",", ".") if commas else cells, np.float64)
+        self.refuse(np.abs(values) > LARGEST, name, f"expected at most {LARGEST:g}, got {{}}")
+        values = convert(values, self.header.columns[name].unit or unit, unit)
+        self.refuse(np.abs(values) > LARGEST, name, f"{{}} is more than {LARGEST:g} {unit}")
         return values
 
-    def _refuse_ambiguous(self, name: str, cells: list[str]) -> None:
+    def labels(self, name: str, order: np.ndarray | None = None) -> tuple[np.ndarray, tuple]:
+        """Each row's index into a column's different texts, and those texts.
+
+        Whole numbers are sorted; other texts come as they first appear, going through the rows
+        in `order`. Without the column, there are no texts and every index is 0.
+        """
+        if name not in self.columns:
+            return np.zeros(len(self.lines), np.int64), ()
+        cells = self.columns[name]
+        texts, index = distinct(cells)
+        self.refuse(matches(texts, "^$")[index], name, "expected a name or a number, got {}")
+        rounded = matches(texts, r"^\d[.,]\d{1,8}E\+\d\d$")[index]
+        self.refuse(rounded, name, "a spreadsheet has rounded {}; format the column as text")
+        if order is not None:
+            texts = pc.unique(cells.take(to_arrow(order)))
+            index = to_numpy(pc.index_in(cells, value_set=texts), np.int64)
+        names = texts.to_pylist()
+        if whole := _as_whole_numbers(names):
+            names = sorted(set(whole), key=lambda text: (int(text), text))
+            rank = {text: number for number, text in enumerate(names)}
+            index = np.array([rank[text] for text in whole])[index]
+        return index, tuple(names)
+
+    def _refuse_ambiguous(self, name: str, cells: pa.Array, commas: bool) -> None:
         """`1,250` is a decimal only if some other cell shows that commas are decimal marks."""
-        # Files with semicolons come from places where a point may separate thousands.
-        for mark in ",." if self.separator == ";" else ",":
-            row = next((row for row, cell in enumerate(cells) if mark in cell), None)
-            if row is not None and all(
-                _MAY_BE_THOUSANDS.fullmatch(cell)
-                for cell in itertools.chain(*self.columns.values())
-                if mark in cell
+        # Semicolons and decimal commas come from places where a point may separate thousands.
+        points = self.header.separator == ";" or commas
+        for mark in "," * int(commas) + "." * int(points):
+            unclear = rf"^[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"
+            decimal = rf"^[-+−]?\d*[{mark}]\d+([eE][-+]?\d+)?$"
+            if (doubtful := matches(cells, unclear)).any() and not any(
+                (matches(column, decimal) & ~matches(column, unclear)).any()
+                for column in self.columns.values()
             ):
-                raise ScenarioError(
-                    f"{self.where(row)}: {name}: {cells[row]!r} may be a decimal or have a "
-                    "thousands separator; remove the separator, or write one more decimal"
+                self.refuse(
+                    doubtful,
+                    name,
+                    "{} may be a decimal or have a thousands separator; remove the separator, "
+                    "or write one more decimal",
                 )
 
 
 def read_table(path: Path, layouts: Sequence[Layout]) -> Table:
-    """Read the columns of the first of `layouts` that the file's header has."""
-    # Only numbers and ASCII headers are used, so other bytes need not be understood.
-    text = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise ScenarioError(f"{path}: not a UTF-8 text file; save it as CSV (UTF-8)")
-    for separator in ",;\t| ":
-        rows = _rows(path, text, separator)
-        for line, header in itertools.islice(rows, HEADER_WITHIN_ROWS):
-            if separator == " " and header[0] == "#":  # as numpy.savetxt writes it
-                del header[0]
-            if found := _match(header, layouts, f"{path}:{line}"):
-                return _collect(Table(path, separator, {}, []), found, len(header), rows)
-    wanted = ", or ".join(" and ".join(layout) for layout in layouts)
-    raise ScenarioError(f"{path}: expected a header row with the columns {wanted}")
+    """Read the columns of the one of `layouts` that fits the file's header best."""
+    start = read_text(path, HEADER_WITHIN_CHARACTERS)
+    notes = read_notes(path, start)
+    room = _ROOM_FOR_COPIES if notes else 1
+    check_limits(path, MAX_MEGABYTES * room, MAX_LINES * room)
+    header = find_header(path, start, layouts)
+    return Table(path, header, *read_rows(path, read_text(path), header), notes)
 
 
-def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise ScenarioError(f"{path}:{reader.line_num}: not valid CSV: {error}") from None
+def _ungrouped(cells: pa.Array) -> pa.Array:
+    """Remove what can only be thousands separators, as in 1,250,000 and 1.250,5."""
+    for mark, other in ((_SPACE, "[.,]"), (",", r"\."), (r"\.", ",")):
+        grouped = matches(cells, rf"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({other}\d+)?$")
+        certain = grouped & ~matches(cells, NUMBER)
+        if certain.any() and (grouped == matches(cells, mark)).all():
+            cells = pc.replace_substring_regex(cells, mark, "")
+    return cells
 
 
-def _match(header: list[str], layouts: Sequence[Layout], where: str) -> dict[str, int] | None:
-    titles = [re.sub(r"[\s_()\[\]°#\ufeff]", "", cell).lower() for cell in header]
-    for layout in layouts:
-        found = {
-            name: [index for index, title in enumerate(titles) if title in spellings]
-            for name, spellings in layout.items()
-        }
-        if all(found.values()):
-            for name, indices in found.items():
-                if len(indices) > 1:
-                    raise ScenarioError(f"{where}: more than one column means {name}")
-            return {name: indices[0] for name, indices in found.items()}
-    return None
-
-
-def _collect(
-    table: Table, found: dict[str, int], width: int, rows: Iterator[tuple[int, list[str]]]
-) -> Table:
-    columns = [(table.columns.setdefault(name, []), index) for name, index in found.items()]
-    for line, cells in rows:
-        if cells[0].split(" ")[0] == "#":
-            continue
-        if "".join(cells[width:]).strip():
-            raise ScenarioError(
-                f"{table.path}:{line}: {len(cells)} cells under a header of {width}; "
-                f"a cell that holds {table.separator!r} needs quotes"
-            )
-        if _SUMMARY_ROW.fullmatch(cells[0].strip()):
-            raise ScenarioError(f"{table.path}:{line}: {cells[0]!r} is not a data row; remove it")
-        table.lines.append(line)
-        for column, index in columns:
-            column.append(cells[index].strip() if index < len(cells) else "")
-    if not table.lines:
-        raise ScenarioError(f"{table.path}: no rows below the header")
-    return table
+def _as_whole_numbers(names: list[str]) -> list[str] | None:
+    """`7` for `7`, `7.0` and numpy's `7.000000000000000000e+00`, if all names are such."""
+    whole = []
+    for name in names:
+        match = _WHOLE_ID.fullmatch(name)
+        if not match or (match[2] and not float(name).is_integer()):
+            return None
+        whole.append(match[1] or str(int(float(name))))
+    return whole

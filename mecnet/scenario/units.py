@@ -3,6 +3,7 @@
 Public as `mecnet.units`, for agents' settings: `threshold: mecnet.units.Joules = 1e-3`.
 """
 
+import contextlib
 import functools
 import math
 import numbers
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import BeforeValidator, Field
 
 if TYPE_CHECKING:
+    import numpy as np
     import pint
 
 LARGEST = 1e30  # cubes and products of quantities must stay finite
@@ -34,7 +36,8 @@ mebi- = 2**20 = Mi-
 gibi- = 2**30 = Gi-
 second = [time] = s = sec
 minute = 60 * second = min
-hour = 3600 * second = h
+hour = 3600 * second = h = hr
+day = 24 * hour
 meter = [length] = m = metre
 joule = [energy] = J
 bit = [information] = b
@@ -55,6 +58,16 @@ _QUANTITY = re.compile(
     r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d_]+(?:\s*/\s*[^\W\d_]+)?|%)?"
 )
 _MILLI_FOR_MEGA = re.compile(r"m(Hz|b|B|bits?|bytes?|bps)\b")
+_HEADER_UNITS = {
+    "s": "s, ms, us, min or h",
+    "m": "m or km",
+    "deg": "deg, for decimal degrees",
+    "W": "W, mW, uW or dBm",
+    "W/m2": "W/m2",
+    "bit": "bit, kbit, bytes or kB",
+}
+# What headers say in place of a unit: a zone that is UTC, or how dates are spelt.
+_OF_DATES = re.compile(r"utc|gmt|local|iso ?(8601)?|unix|epoch|(?=.*(yy|h:m))[ymdhst:/. -]+")
 
 
 @functools.cache
@@ -106,6 +119,41 @@ class Quantity:
         except (pint.PintError, ValueError):
             raise ValueError(f"{problem} (wrong unit)") from None
         return float(f"{number:.14g}")  # so that `50 uJ` is the same float as 5e-5
+
+
+def header_unit(written: str, title: str, target: str, *, capitals: bool) -> str | None:
+    """The unit that a column's header gives, in any letter case, spelt as `convert` takes it."""
+    written = written or (title if re.fullmatch(r"bits|bytes|seconds|watts", title) else "")
+    unit = written.lower()
+    if not unit or (target == "s" and _OF_DATES.fullmatch(unit)):
+        return None
+    if unit == target.lower() or re.fullmatch(
+        {"deg": r"°[ne]?|deg(rees?)?|dd|wgs ?84", "W/m2": r"w[/_ ]?m\^?-?[2²]"}.get(target, ""),
+        unit,
+    ):
+        return target
+    if target == "W":
+        if written in ("Mw", "MW") and (capitals or written == "Mw"):
+            raise ValueError("the letter case leaves milli or mega open; write mW or megawatt")
+        unit = written if written == "MW" else re.sub("w$", "W", unit.replace("db", "dB"))
+    if target == "bit" and (size := re.fullmatch(r"([kmgt]?)(i?)(b|bits?|bytes?)", unit)):
+        if written.endswith("b"):
+            raise ValueError("b may mean bits or bytes; write bit or byte, as in kbit or kbyte")
+        prefix = "k" if size[1] + size[2] == "k" else size[1].upper() + size[2]
+        unit = prefix + ("B" if size[3] == "b" else size[3])
+    with contextlib.suppress(ValueError):
+        if target not in ("deg", "W/m2") and unit.isalpha() and Quantity(target, "")(f"1 {unit}"):
+            return unit
+    raise ValueError(f"unknown unit {written!r}; expected one such as {_HEADER_UNITS[target]}")
+
+
+def convert(values: "np.ndarray", unit: str, target: str) -> "np.ndarray":
+    if unit == target:
+        return values
+    if "dB" in unit:
+        return _registry().Quantity(values.clip(max=1000), unit).m_as(target)
+    factor = Quantity(target, "")(f"1 {unit}")
+    return values * factor if factor >= 1 else values / round(1 / factor)  # 300 ms is 0.3 exactly
 
 
 def _whole(value: Any) -> int:

@@ -12,25 +12,6 @@ import mecnet
 from mecnet.cli import options
 from mecnet.cli.terminal import print_means, printable, seeds_of, warn
 
-# The label of each key of the summary, and the factor that brings it to the label's unit.
-_ROWS = {
-    "cost_per_task": ("cost per task", 1),
-    "cost_per_slot": ("cost per slot", 1),
-    "arrived": ("arrived", 1),
-    "completed": ("completed", 1),
-    **{f"completed_{site}": (f"  {site}", 1) for site in ("local", "small", "macro")},
-    "dropped": ("dropped", 1),
-    **{f"dropped_{why}": (f"  {why}", 1) for why in ("agent", "deadline", "energy", "queue_full")},
-    "in_flight": ("in flight", 1),
-    "drop_ratio": ("drop ratio (%)", 100),
-    "mean_delay_s": ("mean delay (ms)", 1e3),
-    **{f"delay_p{p}_s": (f"  {p}th percentile", 1e3) for p in (50, 95, 99)},
-    "energy_j": ("energy drawn (J)", 1),
-    "grid_j": ("  from the grid", 1),
-    "harvested_j": ("energy harvested (J)", 1),
-    "apc_met_ratio": ("APC ≥ RPC (%)", 100),
-}
-
 
 def command(
     scenario: options.ScenarioName,
@@ -66,10 +47,8 @@ def command(
 
 
 def _print_summary(scenario: str, summary: dict[str, Any]) -> None:
+    from mecnet.results.labels import summary_rows
+
     title = f"{summary['agent']} on {scenario}: {summary['slots']} slots, {seeds_of(summary)}"
     print(f"{printable(title)} ({summary['elapsed_s']:.2f} s)\n")
-    rows = [
-        (label, summary, key, factor) for key, (label, factor) in _ROWS.items() if key in summary
-    ]
-    rows += [(name, summary["recorded"], name, 1) for name in summary["recorded"].get("ci95", ())]
-    print_means(rows, summary["runs"])
+    print_means(summary_rows(summary), summary["runs"])

@@ -8,10 +8,13 @@ from pathlib import Path
 from mecnet.control.registry import AgentLike, refuse_while_loading
 from mecnet.engine.progress import progress_bar
 from mecnet.engine.simulation import Simulation
-from mecnet.engine.world import Process
+from mecnet.engine.world import Process, World
 from mecnet.results import Result
 from mecnet.results.folder import staged, write_result
+from mecnet.results.frames import Frames
 from mecnet.scenario import ScenarioLike
+
+_JUST_AFTER = 2.0**-14  # of a slot; a sum with any slot's number is exact
 
 
 def run(
@@ -48,8 +51,21 @@ def run(
             simulation.process(process(simulation))
         if progress:
             stack.enter_context(progress_bar(simulation))
+        if stage is None:
+            return simulation.run(agent)
+        world, frames = simulation._world, Frames(simulation.network)
+        simulation.process(_film(world, frames))
         result = simulation.run(agent)
-        if stage:
-            write_result(stage, result, simulation.network)
-            result.folder = target
+        write_result(stage, result, world.network, world.state, frames)
+        result.folder = target
     return result
+
+
+def _film(world: World, frames: Frames) -> Process:
+    """Look after a boundary's grants, since a task may be over before the next boundary."""
+    env = world.clock.env
+    for frame, slot in enumerate(frames.slots):
+        yield env.timeout(slot + _JUST_AFTER - env.now)
+        frames.take_start(frame, world.state)
+        yield env.timeout(1 - _JUST_AFTER)
+        frames.take_end(frame, world.state)

@@ -8,12 +8,19 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from mecnet.errors import UserError
+from mecnet.kernels import State
+from mecnet.kernels.state import BINS_PER_OCTAVE, SHORTEST_OCTAVE
+from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, TABLES, Result
-from mecnet.results.tables import position_columns, write_table
+from mecnet.results.tables import Columns, position_columns, write_table
 from mecnet.scenario.writer import PLACE_FILE, write_scenario
 from mecnet.topology import Network
 
+REPORT = "report.html"
+REPORT_MARK = '<meta name="generator" content="mecnet">'
 _PARTIAL = ".partial-"
 _TABLE_FILES = [f"{name}.parquet" for name in TABLES]
 _LITTER = (_PARTIAL, ".DS_Store")
@@ -44,7 +51,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
         raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
     (out / SUMMARY).unlink(missing_ok=True)
     for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
-        if old.name in _TABLE_FILES or PLACE_FILE.fullmatch(old.name):
+        if old.name in _TABLE_FILES or PLACE_FILE.fullmatch(old.name) or is_own_report(old):
             old.unlink()
     for file in sorted(stage.iterdir(), key=lambda file: file.name == SUMMARY):
         file.replace(out / file.name)
@@ -55,10 +62,29 @@ def is_taken(out: Path) -> bool:
     return any(not path.name.startswith(_LITTER) for path in out.iterdir())
 
 
-def write_result(folder: Path, result: Result, network: Network) -> None:
+def is_own_report(path: Path) -> bool:
+    """Whether this is a folder's report as mecnet wrote it, which can always be made again."""
+    if path.name != REPORT or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return REPORT_MARK.encode() in file.read(200)
+
+
+def write_result(
+    folder: Path, result: Result, network: Network, state: State, frames: Frames
+) -> None:
     """Write all but the streamed tables."""
     write_scenario(result.scenario, folder / "scenario.yaml")
     write_table(folder / "positions.parquet", position_columns(network))
     write_table(folder / "runs.parquet", result.per_run)
+    write_table(folder / "frames.parquet", frames.columns())
+    write_table(folder / "delays.parquet", _delay_columns(state))
     text = json.dumps(result.summary, indent=2, allow_nan=False)
     (folder / SUMMARY).write_text(text + "\n", encoding="utf-8")
+
+
+def _delay_columns(state: State) -> Columns:
+    counts = state.delay_counts.sum(axis=0)
+    bins = np.flatnonzero(counts)
+    from_s, to_s = 2.0 ** (SHORTEST_OCTAVE + np.array([bins, bins + 1]) / BINS_PER_OCTAVE)
+    return {"from_s": from_s, "to_s": to_s, "completed": counts[bins]}

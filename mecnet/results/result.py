@@ -23,6 +23,8 @@ TABLES = {
     "slots": ["run", "slot"],
     "records": ["run", "slot"],
     "positions": ["run"],
+    "frames": ["slot"],
+    "delays": ["from_s"],
     "runs": ["run"],
 }
 
@@ -77,6 +79,16 @@ class Result:
     def positions(self) -> "pd.DataFrame":
         """A row per run and node."""
         return self._table("positions", "pass out=FOLDER")
+
+    @functools.cached_property
+    def frames(self) -> "pd.DataFrame":
+        """A row per node and sampled slot of the first run."""
+        return self._table("frames", "pass out=FOLDER")
+
+    @functools.cached_property
+    def delays(self) -> "pd.DataFrame":
+        """A row per bin of delay, with the completed tasks of all runs."""
+        return self._table("delays", "pass out=FOLDER")
 
     def _table(self, name: str, remedy: str) -> "pd.DataFrame":
         if self.folder is None or not (self.folder / f"{name}.parquet").exists():

@@ -2,18 +2,23 @@
 
 import networkx as nx
 
-from mecnet.scenario import ScenarioLike, load
-from mecnet.topology.network import build_network
+from mecnet.scenario import ScenarioLike
+from mecnet.scenario.bare import load_layout
+from mecnet.topology.network import Network, build_network
 
 
 def graph(scenario: ScenarioLike, seed: int | None = None) -> nx.DiGraph:
-    """The nodes and links of one run, directed the way that tasks travel.
+    """The nodes and links of one run, or of a bare topology, directed the way that tasks travel.
 
     Nodes are named `device:3`, `station:0` and `helper:0:2`, and carry `tier`, `group`, `x_m`
     and `y_m`. Edges carry `kind` (`access`, `backhaul` or `d2d`) and `distance_m`.
     """
-    scenario = load(scenario)
-    network = build_network(scenario, [scenario.seed if seed is None else seed])
+    scenario = load_layout(scenario, seed=seed)
+    return graph_of(build_network(scenario, [scenario.seed]))
+
+
+def graph_of(network: Network) -> nx.DiGraph:
+    scenario = network.scenario
     result = nx.DiGraph()
 
     def add(kind: str, index: int, tier: str, group: str, link: str | None) -> str:

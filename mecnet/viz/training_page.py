@@ -1,0 +1,68 @@
+"""The report of a training."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import EngFormatter
+
+from mecnet.control.checkpoints import read_record
+from mecnet.viz.charts import BLUE, ORANGE, Chart, Tile, add_legend, new_axes, number
+from mecnet.viz.pages import render
+from mecnet.viz.run_page import summary_tiles
+from mecnet.viz.scene import counted
+
+_CURVES = {
+    "cost_per_task": ("Cost per task", "", 1),
+    "cost_per_slot": ("Cost per slot", "", 1),
+    "drop_ratio": ("Dropped", " (%)", 100),
+    "mean_delay_s": ("Mean delay", " (ms)", 1e3),
+}
+
+
+def training_page(folder: Path) -> str:
+    record = read_record(folder)
+    curve, spent = record["curve"], record["spent"]
+    kept = min(curve, key=lambda point: point["cost_per_slot"])
+    rows = [
+        (
+            number(point["slots"]),
+            number(point["seconds"], 1, 3),
+            *(number(point[key], factor) for key, (_, _, factor) in _CURVES.items()),
+            "kept" * (point is kept),
+        )
+        for point in curve
+    ]
+    untrained = Tile("Untrained cost per task", number(curve[0]["cost_per_task"], 1, 3))
+    return render(
+        "training",
+        title=f"{Path(record['agent']['use']).name}: {folder.name}",
+        lead=(
+            f"{counted(spent['slots'], 'slot')} of training in {number(spent['seconds'], 1, 3)} s, "
+            f"from seed {record['seed']}. The weights that were kept are those after "
+            f"{counted(kept['slots'], 'slot')}. All figures are from the validation seeds that "
+            "chose them, so run the agent for an unbiased result."
+        ),
+        tiles=[*summary_tiles(kept), untrained],
+        charts=[_chart(curve, kept, key) for key in _CURVES],
+        header=("Slots", "Seconds", *(name + unit for name, unit, _ in _CURVES.values()), ""),
+        rows=rows,
+        learner_text=json.dumps(record["agent"], indent=2, ensure_ascii=False),
+        scenario_text=(folder / "scenario.yaml").read_text(encoding="utf-8"),
+    )
+
+
+def _chart(curve: list[dict[str, Any]], kept: dict[str, Any], key: str) -> Chart:
+    name, unit, factor = _CURVES[key]
+    figure, axes = new_axes("Training slots", name + unit)
+    values = factor * np.array([point[key] for point in curve], dtype=float)
+    axes.plot([point["slots"] for point in curve], values, ".-", color=BLUE, label="validation")
+    value = values[curve.index(kept)]
+    label = f"kept: {number(value, 1, 3)}"
+    axes.plot(kept["slots"], value, "o", ms=9, mfc="none", mec=ORANGE, mew=1.8, label=label)
+    axes.set_ylim(0, 1.1 * np.nan_to_num(values).max() or 1)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.locator_params(axis="x", nbins=6)
+    add_legend(axes)
+    return Chart(name, "", figure)

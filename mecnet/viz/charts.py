@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 
 from mecnet.results.summary import mean_and_interval
 from mecnet.viz.scene import INKS
@@ -55,7 +54,8 @@ def new_axes(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
     axes.set_xlabel(xlabel, color=INKS["muted"], fontsize=9)
     axes.set_ylabel(ylabel, color=INKS["muted"], fontsize=9)
     axes.tick_params(which="both", labelsize=8.5, labelcolor=INKS["muted"], length=0, pad=4)
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.ticklabel_format(axis="y", scilimits=(-3, 5), useOffset=False, useMathText=True)
+    axes.yaxis.get_offset_text().set(color=INKS["muted"], fontsize=8.5)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(INKS["border"])
     axes.grid(axis="y", color="#e7ebf1")
@@ -65,8 +65,8 @@ def new_axes(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
 
 def add_legend(axes: Axes) -> None:
     axes.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=3,
         frameon=False,
         fontsize=8.5,

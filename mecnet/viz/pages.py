@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import importlib.metadata
 import io
 import json
 from pathlib import Path
@@ -9,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 from markupsafe import Markup
-
-from mecnet import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,7 +27,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters |= {"packed": _packed, "svg": _svg}
     page = environment.get_template(f"{template}.html")
-    return page.render(values, asset=_asset, version=__version__)
+    return page.render(values, asset=_asset, version=importlib.metadata.version("mecnet"))
 
 
 def _asset(name: str) -> Markup:

@@ -111,8 +111,8 @@ def _over_time(result: Result) -> Iterator[Chart]:
         yield Chart("Cost and batteries over time", "This result has no table of slots.")
         return
     edges, means = binned
-    note = f"Means over {counted(edges[1] - edges[0], 'slot')}"
-    note += f" and {scenario.runs} runs, with 95 % bands." if scenario.runs > 1 else "."
+    note = f"Each point covers {counted(edges[1] - edges[0], 'slot')}."
+    note += f" Means of {scenario.runs} runs, with 95 % bands." * (scenario.runs > 1)
 
     def chart(title: str, ylabel: str, lines: dict[str, tuple[np.ndarray, str]]) -> Chart:
         return Chart(title, note, charts.over_time(edges * scenario.slot, ylabel, lines), True)

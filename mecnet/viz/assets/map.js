@@ -94,13 +94,21 @@ class NetworkMap {
     pen.globalAlpha = shrink < 0.25 ? 0.55 : 1;
     for (const { spot, layer } of this.devices) mark(pen, "device", spot, 5.5 * shrink, layer.colour);
     pen.globalAlpha = 1;
-    const radius = 10 * view.shrink(data.stations.length / 2, 20);
-    for (const { index, spot, layer } of this.stations) {
+    this.sizeStations(20);
+    for (const { index, spot, layer, radius } of this.stations) {
       mark(pen, layer.tier, spot, radius, layer.colour);
       const count = this.hidden.has("helpers") ? 0 : data.helpers[index];
       helpers(pen, spot, 2 * radius, radius / 2, count, count);
     }
-    this.numberStations(radius);
+    this.numberStations(1);
+  }
+
+  // A few macros stay large, and on top, among many small stations.
+  sizeStations(roomy) {
+    const peers = { macro: 0, small: 0, device: 0 };
+    for (const { tier, members } of this.data.layers) peers[tier] += members.length;
+    for (const node of this.stations) node.radius = 10 * this.view.shrink(peers[node.layer.tier], roomy);
+    this.stations.sort((one, other) => one.radius - other.radius);
   }
 
   cellColour(station) {
@@ -126,10 +134,10 @@ class NetworkMap {
     stroke(this.pen, nearest, INKS.backhaul, 2 * this.view.shrink(links.length / 3, 30));
   }
 
-  numberStations(radius) {
+  numberStations(spread) {
     if (this.stations.length > 30) return;
     for (const here of Map.groupBy(this.stations, ({ spot }) => `${spot}`).values()) {
-      const [x, y] = here[0].spot;
+      const [[x, y], radius] = [here[0].spot, spread * here[0].radius];
       label(this.pen, here.map(({ index }) => index).join(", "), x + radius + 4, y + radius + 4);
     }
   }

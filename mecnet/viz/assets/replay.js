@@ -116,12 +116,12 @@ class Replay extends NetworkMap {
     this.devices = this.inSight("device", this.points("device"), data.replay.device.index);
     this.stations = this.inSight("station", data.stations);
     const shrink = view.shrink(data.replay.device.index.length, 40);
-    const radius = 10 * view.shrink(data.stations.length / 2, 10);
+    this.sizeStations(10);
     this.paintCells();
     this.paintRoutes(shrink);
     this.devices.forEach((node) => this.paintDevice(node, 7 * shrink));
-    this.stations.forEach((node) => this.paintStation(node, radius));
-    this.numberStations(1.7 * radius);
+    this.stations.forEach((node) => this.paintStation(node));
+    this.numberStations(1.7);
     this.point(this.pointer);
   }
 
@@ -152,7 +152,7 @@ class Replay extends NetworkMap {
     }
   }
 
-  paintStation({ index, spot, layer }, radius) {
+  paintStation({ index, spot, layer, radius }) {
     const [pen, now] = [this.pen, this.now.station];
     gauge(pen, spot, 1.7 * radius, now.load[index]);
     mark(pen, layer.tier, spot, radius, now.failed[index] ? INKS.off : layer.colour);

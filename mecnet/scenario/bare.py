@@ -37,7 +37,8 @@ def load_layout(
     for key, node in overrides:
         root = override(root, key.split("."), node)
     root = _anchor_paths(root, Path())
-    if {*_RUN, "devices"} <= root.value.keys() or not {"stations", "devices"} & root.value.keys():
+    empty = not _entries(root, "stations") and not _entries(root, "devices")
+    if empty or {*_RUN, "devices"} <= root.value.keys():
         return validate(Scenario, root)
     return _completed(root)
 
@@ -49,9 +50,8 @@ def _completed(root: Node) -> Scenario:
     groups = _entries(root, "devices")
     unloaded = [name for name in groups if "tasks" not in _entries(root, "devices", name)]
     root = merge(Node.of(missing, root.source), root)
-    if groups:
-        # One by one, which keeps the groups in their order.
-        for name in unloaded:
+    if root.value.get("devices", Node(None, "")).value:
+        for name in unloaded:  # in place, which keeps the groups in their order
             groups[name] = merge(Node.of(_DEVICE, root.source), groups[name])
         return validate(Scenario, root)
     nobody = {"devices": {"nobody": _DEVICE | {"place": {"at": [[0, 0]]}}}}

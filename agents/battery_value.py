@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from mecnet_agents.forecasts import bits_of, even_samples, mean_samples, new_goal, plan_sample
+from mecnet_agents.forecasts import even_samples, mean_samples, new_goal, plan_sample, tasks_of
 from mecnet_agents.workspace import PRICE_POINTS
 
 import mecnet
@@ -56,7 +56,7 @@ def battery_values(
 
 class _Programme(NamedTuple):
     samples: np.ndarray
-    bits: np.ndarray
+    tasks: np.ndarray
     prices: np.ndarray
     harvest_j: float
     harvest_spread_j: float
@@ -69,17 +69,15 @@ class _Programme(NamedTuple):
     ) -> "_Programme":
         scenario = obs.network.scenario
         group = scenario.devices[name]
-        mean_j = scenario.mean_harvest_j(group)
+        mean_j, spread_j = scenario.harvest_moments_j(group)
         assert group.battery
-        earned_j, variance = max(scenario.income_j(group), 1e-30), 0.0
-        if group.harvest and not paper:
-            per_joule = {"poisson": group.harvest.packet, "uniform": mean_j / 3}
-            variance = mean_j * (per_joule.get(group.harvest.model) or 0.0)
-        drop_cost = kernels.drop_cost(obs.state.runs[0], group.tasks.size.high) + 1e-30
+        earned_j = max(scenario.income_j(group), 1e-30)
+        most_bits = scenario.workload(name).high_bits.max()
+        drop_cost = kernels.drop_cost(obs.state.runs[0], most_bits) + 1e-30
         ceiling = 10 * drop_cost / min(earned_j, group.battery.capacity)
         prices = np.r_[0, np.geomspace(ceiling * _PRICE_RANGE, ceiling, _PRICES - 1)]
-        bits = bits_of(scenario, name, samples)
-        return cls(samples, bits, prices, mean_j, math.sqrt(variance), earned_j, paper)
+        tasks = tasks_of(scenario, name, samples)
+        return cls(samples, tasks, prices, mean_j, 0.0 if paper else spread_j, earned_j, paper)
 
 
 def _room(scenario: mecnet.Scenario) -> float:
@@ -89,7 +87,7 @@ def _room(scenario: mecnet.Scenario) -> float:
         helpers = stations.helpers
         helping_hz = helpers.count * helpers.availability * helpers.cpu if helpers else 0.0
         speed_hz += stations.size * (stations.server.cpu + helping_hz)
-    demand_hz = sum(group.cycles_per_slot for group in scenario.devices.values()) / scenario.slot
+    demand_hz = scenario.demand_hz
     return _USABLE * speed_hz / demand_hz if demand_hz else math.inf
 
 
@@ -149,10 +147,10 @@ def _list_choices(
     """The plain cost and the energy of each sample's best option at each price; last, of a drop."""
     device = state.devices[r, d]
     for m, sample in enumerate(programme.samples):
-        drop_cost = kernels.drop_cost(state.runs[r], programme.bits[m])
+        drop_cost = kernels.drop_cost(state.runs[r], programme.tasks[m].bits)
         costs[m, _PRICES], joules[m, _PRICES] = drop_cost, 0.0
         for j, price in enumerate(programme.prices):
-            goal = new_goal(device, terms, programme.bits[m], price)
+            goal = new_goal(device, terms, programme.tasks[m], price)
             least, spent_j = drop_cost, 0.0
             for number in range(-1, kernels.route_count(state)):
                 if number < 0:
@@ -180,7 +178,7 @@ def _terminal_value(
         cost = spend_j = square = 0.0
         for m, sample in enumerate(programme.samples):
             for k in range(j, j + 2):
-                weight = device.probability * sample.weight / 2
+                weight = _chance(device) * sample.weight / 2
                 cost += weight * (costs[m, k] + prices[k] * joules[m, k])
                 spend_j += weight * joules[m, k]
                 square += weight * joules[m, k] ** 2
@@ -203,6 +201,12 @@ def _terminal_value(
                 prices[j] + (prices[j + 1] - prices[j]) * part_j / width_j / 2
             )
             missing_j -= part_j
+
+
+@kernels.inline
+def _chance(device: Record) -> float:
+    """That a device has a task to start in a slot; it can start no more than one."""
+    return min(device.probability, 1.0)
 
 
 @kernels.inline
@@ -238,7 +242,7 @@ def _step_back(
         )
         harvested[level] = (lean + rich) / 2
     # Under certainty equivalence, that part of a task arrives in every slot.
-    amount, chance = (device.probability, 1.0) if programme.paper else (1.0, device.probability)
+    amount, chance = (_chance(device), 1.0) if programme.paper else (1.0, _chance(device))
     for level in range(_LEVELS):
         charge_j, total = _charge_j(device, level), (1 - chance) * harvested[level]
         for m, sample in enumerate(programme.samples):

@@ -32,10 +32,15 @@ def choose(
 
 @kernels.inline
 def _home(state: State, r: int, d: int) -> tuple[int, int]:
-    """A device's nearest station, and the macro that it relays to first, if any."""
-    station = state.links[r, d, 0].station
-    if state.uplinks.shape[2] and state.stations[r, station].tx_power_w > 0:
-        return station, state.uplinks[r, station, 0].station
+    """A device's nearest working station, and the macro that it relays to first, if any."""
+    k = 0
+    while k + 1 < state.links.shape[2] and state.stations[r, state.links[r, d, k].station].failed:
+        k += 1
+    station = state.links[r, d, k].station
+    if state.uplinks.shape[2]:
+        macro = state.uplinks[r, station, 0].station
+        if kernels.can_relay(state, r, station, macro):
+            return station, macro
     return station, NOWHERE
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import mecnet
 from mecnet import kernels, units
 
+_TIERS = {"small": kernels.SMALL_TIER, "macro": kernels.MACRO_TIER}
+
 
 class Fixed(mecnet.Agent):
     """Makes the same request for every task, without looking."""
@@ -25,6 +27,8 @@ class Fixed(mecnet.Agent):
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
         if self._action is None:
             self._action = self._request(obs)
+        elif obs.reroutes != self._reroutes:
+            self._aim(obs, self._action)
         return self._action
 
     def _request(self, obs: mecnet.Observation) -> mecnet.Action:
@@ -35,12 +39,15 @@ class Fixed(mecnet.Agent):
         action.band_share = settings.band_share
         action.backhaul_share = settings.backhaul_share
         action.server_share = settings.server_share
-        if settings.target in ("small", "macro"):
-            tier = kernels.SMALL_TIER if settings.target == "small" else kernels.MACRO_TIER
-            _aim(obs.state, tier, settings.power_share, action.rows)
-            if (action.mode == mecnet.Mode.DROP).all():
-                raise mecnet.AgentError(f"no device has a route to a {settings.target} station")
+        self._aim(obs, action)
+        if settings.target in _TIERS and (action.mode == mecnet.Mode.DROP).all():
+            raise mecnet.AgentError(f"no device has a route to a {settings.target} station")
         return action
+
+    def _aim(self, obs: mecnet.Observation, action: mecnet.Action) -> None:
+        self._reroutes = obs.reroutes
+        if tier := _TIERS.get(self.settings.target):
+            _aim(obs.state, tier, self.settings.power_share, action.rows)
 
 
 @kernels.kernel
@@ -49,6 +56,7 @@ def _aim(state: kernels.State, tier: int, power_share: float, actions: np.ndarra
     for r in range(actions.shape[0]):
         for d in range(actions.shape[1]):
             action = actions[r, d]
+            action.mode = kernels.DROP
             for number in range(kernels.route_count(state)):
                 route = kernels.route_at(state, r, d, number)
                 direct = route.uplink == kernels.NOWHERE

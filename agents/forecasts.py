@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import chndtrix, exp1
 
 import mecnet
 from mecnet import kernels
@@ -11,14 +12,34 @@ from mecnet.kernels import Goal, Record, State
 LINKS = 3  # of the nearest stations, how many a forecast considers
 _SPREAD = 64
 
-# `size` is the place in the range of sizes; `weight` the probability, where there is a choice.
+# `size` picks the class and the size; `weight` is the probability, where there is a choice.
 SAMPLE = kernels.record(weight="f8", size="f8", fading=("f8", LINKS), backhaul_fading=("f8", LINKS))
+NEW_TASK = kernels.record(bits="f8", cycles_per_bit="f8", deadline_s="f8", delay_price="f8")
+
+
+def fading_quantile(scenario: mecnet.Scenario, chance: np.ndarray) -> np.ndarray:
+    """Of a link's `gain` over its mean. Across many subcarriers, that is nearly constant."""
+    radio = scenario.radio
+    if radio.fading == "none" or radio.per_subcarrier:
+        return np.full_like(chance, typical_fading(scenario))
+    return _rician_quantile(radio.k_factor, chance) if radio.k_factor else -np.log1p(-chance)
+
+
+def _rician_quantile(k_factor: float, chance: np.ndarray) -> np.ndarray:
+    return chndtrix(chance, 2, 2 * k_factor) / (2 + 2 * k_factor)
+
+
+def typical_fading(scenario: mecnet.Scenario) -> float:
+    """The geometric mean, since rates go with the logarithm."""
+    if k_factor := scenario.radio.k_factor:
+        return k_factor / (k_factor + 1) * math.exp(exp1(k_factor))
+    return 1.0 if scenario.radio.fading == "none" else math.exp(-np.euler_gamma)
 
 
 def samples_from(scenario: mecnet.Scenario, chance: np.ndarray) -> np.ndarray:
     """From uniform numbers shaped (samples, 1 + 2 LINKS)."""
     samples = np.zeros(len(chance), SAMPLE)
-    fading = np.ones_like(chance) if scenario.radio.fading == "none" else -np.log1p(-chance)
+    fading = fading_quantile(scenario, chance)
     samples["weight"], samples["size"] = 1 / max(len(chance), 1), chance[:, 0]
     samples["fading"], samples["backhaul_fading"] = np.split(fading[:, 1:], 2, axis=1)
     return samples
@@ -43,18 +64,26 @@ def even_samples(scenario: mecnet.Scenario) -> np.ndarray:
     return samples
 
 
-def bits_of(scenario: mecnet.Scenario, name: str, samples: np.ndarray) -> np.ndarray:
-    return scenario.devices[name].tasks.size.quantile(samples["size"].copy())
+def tasks_of(scenario: mecnet.Scenario, name: str, samples: np.ndarray) -> np.ndarray:
+    """The NEW_TASK that each sample means for a group of devices."""
+    workload, tasks = scenario.workload(name), np.zeros(len(samples), NEW_TASK)
+    own, tasks["bits"] = workload.forecast(samples["size"])
+    tasks["cycles_per_bit"], tasks["deadline_s"] = (
+        workload.cycles_per_bit[own],
+        workload.deadline_s[own],
+    )
+    tasks["delay_price"] = scenario.cost.delay * workload.weight[own]
+    return tasks
 
 
 @kernels.inline
-def new_goal(device: Record, terms: Record, bits: float, battery_price: float) -> Goal:
+def new_goal(device: Record, terms: Record, task: Record, battery_price: float) -> Goal:
     """For a task that arrives at a full battery."""
     return Goal(
-        bits,
-        bits * device.cycles_per_bit,
-        device.deadline_s,
-        device.delay_price,
+        task.bits,
+        task.bits * task.cycles_per_bit,
+        task.deadline_s,
+        task.delay_price,
         device.energy_price + battery_price,
         terms.min_energy_j,
         min(terms.max_energy_j, device.capacity_j),

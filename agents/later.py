@@ -15,7 +15,6 @@ from mecnet.kernels import NOWHERE, Goal, Plan, Record, State
 _MEMORY_SLOTS = 100
 # A wait can be in vain, since a newcomer may get the server first; its time counts this much.
 _WAITING_RISK = 2.0
-TYPICAL_FADING = math.exp(-np.euler_gamma)  # rates go with the logarithm, whose mean this keeps
 
 
 @kernels.kernel

@@ -37,8 +37,9 @@ class Lyapunov(Planner):
         if group.battery is None:
             return 0.0
         # With less than the largest spend left, any spend costs more than a drop.
-        bits = group.tasks.size.high
-        local_s = bits * group.tasks.cycles_per_bit / group.cpu
+        workload = self.scenario.workload(name)
+        bits = workload.high_bits.max()
+        local_s = (workload.high_bits * workload.cycles_per_bit).max() / group.cpu
         local_j = kernels.cpu_power_w(group.kappa, group.cpu) * local_s
         spend_j = min(max(local_j, group.tx_power * obs.slot_s), settings.max_energy or math.inf)
         reserve_j = settings.v * kernels.drop_cost(obs.state.runs[0], bits) / settings.min_energy

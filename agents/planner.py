@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from mecnet_agents.later import TYPICAL_FADING
+from mecnet_agents.forecasts import typical_fading
 from mecnet_agents.workspace import MOST_OPTIONS, Workspace
 
 import mecnet
@@ -45,8 +45,7 @@ class Planner(mecnet.Agent):
 
     def _workspace(self, state: State) -> Workspace:
         scenario, settings = self.scenario, self.settings
-        fading = 1.0 if scenario.radio.fading == "none" else TYPICAL_FADING
-        work = Workspace.of(state, self.options, self.toll_slots, fading)
+        work = Workspace.of(state, self.options, self.toll_slots, typical_fading(scenario))
         work.terms["min_energy_j"] = settings.min_energy
         work.terms["max_energy_j"] = (
             math.inf if settings.max_energy is None else settings.max_energy

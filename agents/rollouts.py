@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from mecnet_agents.forecasts import (
     LINKS,
-    bits_of,
+    NEW_TASK,
     mean_samples,
     new_goal,
     plan_sample,
     samples_from,
+    tasks_of,
 )
 from mecnet_agents.workspace import Workspace
 
@@ -32,6 +33,8 @@ FORECAST = kernels.record(
     slot="i8",
     device="i8",
     else_cost="f8",
+    cycles_per_bit="f8",
+    delay_price="f8",
     wait_price="f8",  # per slot
     deadline_slots="f8",
     servers="i8",
@@ -66,7 +69,9 @@ def draw_futures(
     stations = len(work.sites)
     placements = max(probability.sum() * slots, stations) * stations * horizon
     windows = min(int(_EFFORT / max(placements, 1)), _MOST_WINDOWS)
-    lasting = (state.devices["deadline_s"] > scenario.slot).any()
+    lasting = any(
+        scenario.workload(name).deadline_s.max() > scenario.slot for name in scenario.devices
+    )
     if windows < _FEWEST_WINDOWS or not (slots and stations and lasting):
         windows = 0
     elif paper:
@@ -81,11 +86,11 @@ def draw_futures(
         samples = mean_samples(len(own))
         if not paper:
             samples = samples_from(scenario, rngs[r].random((len(own), 1 + 2 * LINKS)))
-        bits = np.zeros(len(own))
+        new = np.zeros(len(own), NEW_TASK)
         for name, members in obs.network.device_groups.items():
             mine = (members.start <= device) & (device < members.stop)
-            bits[mine] = bits_of(scenario, name, samples[mine])
-        _plan_tasks(state, r, work.terms, samples, bits, own)
+            new[mine] = tasks_of(scenario, name, samples[mine])
+        _plan_tasks(state, r, work.terms, samples, new, own)
     return Futures(tasks, first, np.zeros(stations, np.int64), float(not paper))
 
 
@@ -107,17 +112,18 @@ def _plan_tasks(
     r: int,
     terms: np.ndarray,
     samples: np.ndarray,
-    bits: np.ndarray,
+    new: np.ndarray,
     tasks: np.ndarray,
 ) -> None:
     run = state.runs[r]
     for i, task in enumerate(tasks):
         d, device = task.device, state.devices[r, task.device]
-        goal = new_goal(device, terms[r, d], bits[i], 0.0)
+        goal = new_goal(device, terms[r, d], new[i], 0.0)
         local = kernels.plan_local(device, goal, device.power_budget_w)
-        task.else_cost = min(kernels.drop_cost(run, bits[i]), local.cost)
-        task.wait_price = device.delay_price * run.slot_s
-        task.deadline_slots = device.deadline_s / run.slot_s
+        task.else_cost = min(kernels.drop_cost(run, goal.bits), local.cost)
+        task.cycles_per_bit, task.delay_price = new[i].cycles_per_bit, goal.time_price
+        task.wait_price = goal.time_price * run.slot_s
+        task.deadline_slots = goal.time_left_s / run.slot_s
         for number in range(kernels.route_count(state)):
             s, place = kernels.route_at(state, r, d, number).last, 0
             while place < task.servers and task.server[place] != s:
@@ -129,23 +135,22 @@ def _plan_tasks(
             if plan.cost < math.inf:
                 task.servers = max(task.servers, place + 1)
                 task.server[place], task.cost[place] = s, plan.cost
-                task.other_cost[place] = plan.cost - device.delay_price * plan.serve_s
+                task.other_cost[place] = plan.cost - goal.time_price * plan.serve_s
                 task.other_s[place] = plan.seconds - plan.serve_s
-                task.serve_cycles[place] = plan.serve_s * _speed_hz(state, r, s, device)
+                task.serve_cycles[place] = plan.serve_s * _speed_hz(state, r, s, task)
 
 
 @kernels.inline
-def _speed_hz(state: State, r: int, s: int, device: Record) -> float:
+def _speed_hz(state: State, r: int, s: int, task: Record) -> float:
     cpu_hz = state.resources[r, s, SERVE].size_hz
-    return kernels.server_speed_hz(state.stations[r, s], cpu_hz, device.cycles_per_bit)
+    return kernels.server_speed_hz(state.stations[r, s], cpu_hz, task.cycles_per_bit)
 
 
 @kernels.inline
 def _bring_up_to_date(state: State, r: int, task: Record) -> None:
-    device = state.devices[r, task.device]
     for place in range(task.servers):
-        serve_s = task.serve_cycles[place] / _speed_hz(state, r, task.server[place], device)
-        task.cost[place] = task.other_cost[place] + device.delay_price * serve_s
+        serve_s = task.serve_cycles[place] / _speed_hz(state, r, task.server[place], task)
+        task.cost[place] = task.other_cost[place] + task.delay_price * serve_s
         task.slots[place] = kernels.held_slots(state.runs[r], task.other_s[place] + serve_s)
 
 

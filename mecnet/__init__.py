@@ -18,6 +18,7 @@ gymnasium.register(
 _HOMES = {
     "errors": ("AgentError", "ScenarioError", "UserError", "require_extra"),
     "scenario": ("Scenario", "load", "units"),
+    "scenario.models": ("ArrivalModel", "HarvestModel", "MobilityModel", "PathLossModel"),
     "topology": ("Network",),
     "topology.graph": ("graph",),
     "control": (
@@ -54,6 +55,10 @@ if TYPE_CHECKING:
     from mecnet.scenario import Scenario as Scenario
     from mecnet.scenario import load as load
     from mecnet.scenario import units as units
+    from mecnet.scenario.models import ArrivalModel as ArrivalModel
+    from mecnet.scenario.models import HarvestModel as HarvestModel
+    from mecnet.scenario.models import MobilityModel as MobilityModel
+    from mecnet.scenario.models import PathLossModel as PathLossModel
     from mecnet.study import bound as bound
     from mecnet.topology import Network as Network
     from mecnet.topology.graph import graph as graph

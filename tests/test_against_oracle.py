@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import mecnet
-from mecnet.engine.draws import Draws, device_sources, station_sources
+from mecnet.engine.draws import Draws
+from mecnet.engine.groups import device_sources, station_sources
 from mecnet.streams import stream
 from mecnet.topology.network import reaches
 from tests.generated import generate_spec

@@ -38,7 +38,11 @@ class SharedView:
 
     def calibrate(self, scenario: mecnet.Scenario) -> None:
         """For training: find what a typical task costs on an idle network."""
-        busy = {f"devices.{name}.tasks.probability": 1 for name in scenario.devices}
+        busy = {}
+        for name, group in scenario.devices.items():
+            busy[f"devices.{name}.tasks.probability"] = 1.0
+            if group.tasks.trace and group.tasks.trace.bits is not None:
+                busy[f"devices.{name}.tasks.size"] = scenario.workload(name).typical_bits
         obs = mecnet.Simulation(
             mecnet.load(scenario, busy), seed=0, runs=8, namespace="training"
         ).observe()
@@ -92,10 +96,10 @@ class FlatView:
 
     def __init__(self, scenario: mecnet.Scenario, lyapunov: bool) -> None:
         self.queue, self._lyapunov = mecnet.VirtualQueue.of(scenario), lyapunov
-        groups = scenario.devices.values()
-        self._most_bits = max(group.tasks.size.high for group in groups)
+        groups = [(group.size, scenario.workload(name)) for name, group in scenario.devices.items()]
+        self._most_bits = max(own.high_bits.max() for _, own in groups)
         drops = (
-            g.size * g.tasks.probability * scenario.cost.of_drop(g.tasks.size.mean) for g in groups
+            size * own.per_slot * scenario.cost.of_drop(own.typical_bits) for size, own in groups
         )
         self._unit_cost = sum(drops) or 1.0
         _, inputs, mask, _ = self.look(mecnet.Simulation(scenario, runs=1).observe())

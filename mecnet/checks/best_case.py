@@ -17,22 +17,30 @@ class BestCase(NamedTuple):
     cost: np.ndarray
 
 
-def best_case(state: State, members: slice, bits: float) -> BestCase:
+def best_case(
+    state: State, members: slice, bits: float, cycles_per_bit: float, delay_price: float
+) -> BestCase:
     """For a task of `bits` in the first run of an untouched state, whatever its deadline."""
     devices = np.arange(members.start, members.stop)
     hurried = state._replace(stations=state.stations.copy())
     hurried.stations["energy_price"] = 0.0
-    first = state.devices[0, members.start]
-    local_s, delay_s = _least(hurried, devices, bits, 1.0, 0.0)
-    _, cost = _least(state, devices, bits, first["delay_price"], first["energy_price"])
+    work, energy_price = (
+        (bits, bits * cycles_per_bit),
+        state.devices[0, members.start]["energy_price"],
+    )
+    local_s, delay_s = _least(hurried, devices, work, 1.0, 0.0)
+    _, cost = _least(state, devices, work, delay_price, energy_price)
     return BestCase(local_s, delay_s, cost)
 
 
 def _least(
-    state: State, devices: np.ndarray, bits: float, time_price: float, energy_price: float
+    state: State,
+    devices: np.ndarray,
+    work: tuple[float, float],
+    time_price: float,
+    energy_price: float,
 ) -> tuple[float, np.ndarray]:
-    cycles = bits * state.devices[0, devices[0]]["cycles_per_bit"]
-    goal = Goal(bits, cycles, math.inf, time_price, energy_price, 0.0, math.inf)
+    goal = Goal(*work, math.inf, time_price, energy_price, 0.0, math.inf)
     costs = np.empty(len(devices))
     return _cheapest(state.read_only(), devices, Goal(*map(float, goal)), costs), costs
 

@@ -15,8 +15,10 @@ from mecnet.control.registry import check_settings
 from mecnet.engine.building import build_state, require_memory
 from mecnet.kernels import SERVE, State, drop_cost
 from mecnet.kernels.formulas import frequency_within_hz, server_speed_hz
-from mecnet.scenario import DeviceGroup, Scenario, ScenarioLike, load
+from mecnet.scenario import Scenario, ScenarioLike, load
+from mecnet.scenario.own_code import check_own_code
 from mecnet.topology import Network, build_network
+from mecnet.topology.network import per_node
 
 
 class Finding(NamedTuple):
@@ -35,6 +37,7 @@ def check(scenario: ScenarioLike) -> list[Finding]:
     scenario = load(scenario)
     check_settings(scenario)
     require_memory(scenario)
+    check_own_code(scenario)
     network = build_network(scenario, [scenario.seed])
     state = build_state(network)
     findings = list(_load(network, state))
@@ -50,26 +53,52 @@ def _device_group(scenario: Scenario, name: str, state: State, members: slice) -
         cause = "no station has an access band" if group.tx_power else "its tx_power is 0"
         cause = cause if scenario.stations else "there is no station"
         yield Finding("route", key, f"no device has a route, so none can offload: {cause}")
-    if group.tasks.probability == 0:
-        yield Finding("load", f"{key}.tasks.probability", "no task ever arrives")
+    workload = scenario.workload(name)
+    if workload.per_slot == 0:
+        source = "arrivals" if group.tasks.arrivals else "probability"
+        yield Finding("load", f"{key}.tasks.{source}", "no task ever arrives")
         return
-    sizes = (group.tasks.size.low, group.tasks.size.high)
-    smallest, largest = (best_case(state, members, bits) for bits in sizes)
-    yield from _deadline(group, f"{key}.tasks.deadline", smallest)
-    yield from _energy(group, key, smallest)
+    if workload.per_slot > 1:
+        yield Finding(
+            "load",
+            f"{key}.tasks.arrivals",
+            f"a device gets {workload.per_slot:.3g} tasks per slot, and can start only one; "
+            "shorten the slot",
+        )
+    elif group.tasks.arrivals and workload.deadline_s.max() <= scenario.slot:
+        yield Finding(
+            "deadline",
+            f"{key}.tasks.arrivals",
+            "a device starts one task per slot, so any others that arrive with it miss their "
+            "deadline; shorten the slot, or lengthen the deadline",
+        )
+    for index in np.flatnonzero(workload.share):
+        yield from _task_class(scenario, name, state, members, int(index))
+    if group.battery and not scenario.income_j(group):
+        yield Finding("energy", f"{key}.battery", "it starts empty and is never charged")
+
+
+def _task_class(
+    scenario: Scenario, name: str, state: State, members: slice, index: int
+) -> Iterator[Finding]:
+    workload = scenario.workload(name)
+    label, sizes = workload.names[index], (workload.low_bits[index], workload.high_bits[index])
+    per_bit, price = workload.cycles_per_bit[index], scenario.cost.delay * workload.weight[index]
+    smallest, largest = (best_case(state, members, bits, per_bit, price) for bits in sizes)
+    key = f"devices.{name}.tasks" + (f".classes.{label}" if label else "")
+    yield from _deadline(workload.deadline_s[index], f"{key}.deadline", smallest)
     drops = [drop_cost(state.runs[0], bits) for bits in sizes]
     if (drops[0] <= smallest.cost).all() and (drops[1] <= largest.cost).all():
         yield Finding(
             "drop",
             "cost",
-            f"dropping every task of {name} is cheapest: dropping the largest costs "
-            f"{drops[1]:.3g}, and finishing it at least {largest.cost.min():.3g}; "
-            "raise drop or drop_per_bit",
+            f"dropping every {label + ' ' if label else ''}task of {name} is cheapest: dropping "
+            f"the largest costs {drops[1]:.3g}, and finishing it at least "
+            f"{largest.cost.min():.3g}; raise drop or drop_per_bit",
         )
 
 
-def _deadline(group: DeviceGroup, key: str, smallest: BestCase) -> Iterator[Finding]:
-    deadline_s = group.tasks.deadline or math.inf
+def _deadline(deadline_s: float, key: str, smallest: BestCase) -> Iterator[Finding]:
     late = smallest.delay_s > deadline_s * (1 + 1e-9)
     if late.any():
         whose = "" if late.all() else f" of {late.sum()} of the {len(late)} devices"
@@ -88,24 +117,15 @@ def _deadline(group: DeviceGroup, key: str, smallest: BestCase) -> Iterator[Find
         )
 
 
-def _energy(group: DeviceGroup, key: str, smallest: BestCase) -> Iterator[Finding]:
-    if group.battery is None:
-        return
-    harvest = group.harvest
-    if group.battery.initial_j == 0 and not (harvest and harvest.power and harvest.max_power != 0):
-        yield Finding("energy", f"{key}.battery", "it starts empty and is never charged")
-
-
 def _load(network: Network, state: State) -> Iterator[Finding]:
     """Compare the cycles that arrive with all the processors that could take them."""
     scenario = network.scenario
-    demand_hz = capacity_hz = 0.0
+    demand_hz, capacity_hz = scenario.demand_hz, 0.0
     for group in scenario.devices.values():
         own_hz = frequency_within_hz(group.kappa, group.power_budget or math.inf, group.cpu)
-        demand_hz += group.cycles_per_slot / scenario.slot
         capacity_hz += group.size * own_hz
-    cycles_per_bit = max(group.tasks.cycles_per_bit for group in scenario.devices.values())
-    reached = _reached(state)
+    cycles_per_bit = max(scenario.workload(name).cycles_per_bit.max() for name in scenario.devices)
+    reached = _reached(scenario, state)
     for name, members in network.station_groups.items():
         station, helpers = state.stations[0, members.start].copy(), scenario.stations[name].helpers
         cpu_hz = state.resources[0, members.start, SERVE]["size_hz"]
@@ -121,16 +141,19 @@ def _load(network: Network, state: State) -> Iterator[Finding]:
         )
 
 
-def _reached(state: State) -> np.ndarray:
+def _reached(scenario: Scenario, state: State) -> np.ndarray:
     """Whether some device has a route to each station."""
     reached = np.zeros(state.stations.shape[1], dtype=bool)
     reached[state.links["station"][0, state.devices["tx_power_w"][0] > 0]] = True
-    reached[state.uplinks["station"][0, reached & (state.stations["tx_power_w"][0] > 0)]] = True
+    if any(group.mobility and group.tx_power for group in scenario.devices.values()):
+        reached |= per_node(scenario.stations, lambda group: bool(group.access)).astype(bool)
+    relays = per_node(scenario.stations, scenario.relays).astype(bool)
+    reached[state.uplinks["station"][0, reached & relays]] = True
     return reached
 
 
 def _unreached_stations(network: Network, state: State) -> Iterator[Finding]:
-    reached = _reached(state)
+    reached = _reached(network.scenario, state)
     for name, members in network.station_groups.items():
         if reached.any() and not reached[members].any():
             yield Finding(

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,30 +11,12 @@ from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.errors import AgentError
 from mecnet.scenario import Scenario
-from mecnet.scenario.nodes import Node
-from mecnet.scenario.strict import Strict, validate
+from mecnet.scenario.plugins import Configurable as Configurable
+from mecnet.scenario.plugins import Settings as Settings
 from mecnet.streams import stream
 from mecnet.topology import Network
 
 Recorder = Callable[[str, ArrayLike], None]
-
-
-class Settings(Strict):
-    """Subclass this as `Settings` inside an agent, with pydantic fields, to take settings."""
-
-
-class Configurable:
-    """Takes its nested `Settings` as keyword arguments, or from a scenario's `agents:`."""
-
-    Settings: Any = Settings
-
-    def __init__(self, **settings: Any) -> None:
-        self.settings = validate(self.Settings, Node.of(settings, type(self).__name__))
-
-    @functools.cached_property
-    def settings(self) -> Any:
-        """The defaults, for a subclass whose own `__init__` sets none."""
-        return validate(self.Settings, Node({}, type(self).__name__))
 
 
 class Agent(Configurable):

@@ -37,6 +37,7 @@ class Route:
     free_server: float
     server_hz: float
     relayed: bool
+    failed: bool
 
     def __init__(self, row: tuple[Any, ...]) -> None:
         self._row = row
@@ -65,6 +66,7 @@ class Device:
 
     task_bits: float
     task_cycles: float
+    task_class: int
     task_weight: float
     task_age_s: float
     task_time_left_s: float
@@ -74,6 +76,8 @@ class Device:
     cpu_busy: bool
     radio_busy: bool
     free_power_w: float
+    x_m: float
+    y_m: float
     max_cpu_hz: float
     max_tx_power_w: float
     battery_capacity_j: float
@@ -128,7 +132,7 @@ class DeviceOutcome(NamedTuple):
     drawn_j: float
     stored_j: float
     battery_j: float
-    arrived: bool
+    arrived: int
     completed: int
     dropped: int
 

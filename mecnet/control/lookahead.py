@@ -7,11 +7,12 @@ from mecnet.control.action import Action, valid_rows
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.errors import AgentError
-from mecnet.kernels import close_slot, grant, open_devices, open_stations
+from mecnet.kernels import RELAY, UPLOAD, close_slot, grant, open_devices, open_stations
+from mecnet.kernels.subcarriers import open_subcarriers
 
 
 class Lookahead:
-    """A private copy of the present. It knows no future draw, and helpers stay as they are.
+    """A private copy of the present. It knows no future draw, and nothing moves or fails.
 
     ahead = mecnet.Lookahead(obs)
     cost = ahead.step(action).cost
@@ -22,7 +23,7 @@ class Lookahead:
     def __init__(self, obs: Observation) -> None:
         self._state = obs.state.copy()
         self._state.devices["probability"] = 0.5  # see `chance` below
-        self._network, self._slot = obs.network, obs.slot
+        self._network, self._slot, self._reroutes = obs.network, obs.slot, obs.reroutes
         self._obs: Observation | None = self._observation()
 
     def step(self, action: Action) -> Outcome:
@@ -54,6 +55,10 @@ class Lookahead:
         state = self._state
         bits = _forecast("task_bits", task_bits, state.devices.shape)
         chance = np.where(bits > 0, 0.0, 1.0)
+        links, uplinks = (
+            _forecast("fading", fading, state.links.shape),
+            _forecast("backhaul_fading", backhaul_fading, state.uplinks.shape),
+        )
         open_devices(
             state,
             0,
@@ -61,20 +66,23 @@ class Lookahead:
             chance,
             bits,
             _forecast("harvest_j", harvest_j, state.devices.shape),
-            _forecast("fading", fading, state.links.shape),
+            links,
         )
         open_stations(
             state,
             0,
             0,
             _forecast("station_harvest_j", station_harvest_j, state.stations.shape),
-            _forecast("backhaul_fading", backhaul_fading, state.uplinks.shape),
+            uplinks,
         )
+        if count := state.carriers.shape[2]:
+            for stage, flat in ((UPLOAD, links), (RELAY, uplinks)):
+                open_subcarriers(state, stage, 0, 0, np.repeat(flat[..., None], count, axis=-1))
         self._obs = self._observation()
         return self._obs
 
     def _observation(self) -> Observation:
-        return Observation(self._state.read_only(), self._network, self._slot)
+        return Observation(self._state.read_only(), self._network, self._slot, self._reroutes)
 
 
 def _forecast(name: str, value: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

@@ -51,6 +51,11 @@ def _age_s(obs: "Observation") -> np.ndarray:
     return (slots * obs.slot_s + obs.state.devices["clock_s"]) * obs.has_task
 
 
+def _weight(obs: "Observation") -> np.ndarray:
+    classes = obs.network.task_classes
+    return classes.weight[classes.first + obs.task_class] * obs.has_task
+
+
 class Observation:
     """Read-only arrays shaped (runs, devices), (runs, devices, routes) or (runs, stations).
 
@@ -58,15 +63,17 @@ class Observation:
     Limits and batteries that a node does not have are infinite.
     """
 
-    def __init__(self, state: State, network: Network, slot: int) -> None:
+    def __init__(self, state: State, network: Network, slot: int, reroutes: int = 0) -> None:
         self._state: State | None = state
         self.network = network
         self.slot = slot
+        self.reroutes = reroutes  # while it stays the same, so do the stations of every route
 
     has_task = _Field(lambda obs: obs.state.devices["waiting"] > 0)
     task_bits = _device("task_bits")
     task_cycles = _Field(lambda obs: obs.task_bits * obs.state.devices["cycles_per_bit"])
-    task_weight = _Field(lambda obs: obs.network.task_weight * obs.has_task)
+    task_class = _Field(lambda obs: obs.state.devices["task_class"] * obs.has_task)
+    task_weight = _Field(_weight)
     task_age_s = _Field(_age_s)
     task_time_left_s = _Field(
         lambda obs: np.where(obs.has_task, obs.state.devices["deadline_s"] - obs.task_age_s, 0.0)
@@ -77,6 +84,8 @@ class Observation:
     cpu_busy = _device("cpu_busy")
     radio_busy = _device("radio_busy")
     free_power_w = _device("free_power_w")
+    x_m = _device("x_m")
+    y_m = _device("y_m")
 
     max_cpu_hz = _device("cpu_hz")
     max_tx_power_w = _device("tx_power_w")
@@ -91,6 +100,7 @@ class Observation:
     route_server = _route("server")
     route_tier = _route("tier")
     route_relayed = _route("relayed")
+    route_failed = _route("failed")
     route_distance_m = _route("distance_m")
     route_gain = _route("gain")
     route_backhaul_gain = _route("backhaul_gain")
@@ -100,6 +110,7 @@ class Observation:
     route_free_server = _route("free_server")
     route_server_hz = _route("server_hz")
 
+    station_failed = _station("failed")
     station_battery_j = _station("battery_j")
     station_harvest_j = _station("harvest_j")
     station_free_power_w = _station("free_power_w")
@@ -143,7 +154,7 @@ class Observation:
 
     def copy(self) -> "Observation":
         """An observation that stays whole after the simulation has moved on."""
-        return Observation(self.state.copy().read_only(), self.network, self.slot)
+        return Observation(self.state.copy().read_only(), self.network, self.slot, self.reroutes)
 
     def expire(self) -> None:
         """Called when the state moves on: a late read must fail, not show a later slot."""

@@ -1,16 +1,12 @@
 """Finding an agent by name, file or entry point, and giving it its settings."""
 
-import hashlib
-import importlib
 import importlib.metadata
 import inspect
 import json
 import os
 import sys
-import traceback
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from mecnet.control import checkpoints
@@ -20,10 +16,11 @@ from mecnet.control.learner import Learner
 from mecnet.errors import AgentError, suggest
 from mecnet.scenario import Scenario, load
 from mecnet.scenario.nodes import Node
+from mecnet.scenario.plugins import find_member
+from mecnet.scenario.plugins import refuse_while_loading as refuse_while_loading
 from mecnet.scenario.strict import validate
 
 ENTRY_POINTS = "mecnet.agents"
-_PLUGIN_PREFIX = "mecnet_plugin_"
 UNRECORDED = "unrecorded"
 
 AgentClass = type[Agent] | type[DeviceAgent]
@@ -130,17 +127,6 @@ def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
     return entry | ({UNRECORDED: unrecorded} if unrecorded else {})
 
 
-def refuse_while_loading() -> None:
-    """A script that defines an agent and runs it would run again whenever the agent is loaded."""
-    for frame, _ in traceback.walk_stack(None):
-        loading = frame.f_globals.get("__name__", "").startswith(_PLUGIN_PREFIX)
-        if loading and frame.f_code.co_name == "<module>":
-            raise AgentError(
-                "this file starts a simulation while its agent is being loaded; "
-                'put that part under `if __name__ == "__main__":`'
-            )
-
-
 def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[str, Any]]:
     labels = scenario.agents if scenario else {}
     written = scenario.written if scenario else Node({}, "")
@@ -183,20 +169,14 @@ def _instantiate(kind: AgentClass, settings: dict[str, Any]) -> Agent | DeviceAg
 
 
 def _find(name: str, labels: Mapping[str, Any]) -> AgentClass:
-    source, _, member = name.rpartition(":")
-    if not source:
+    if not name.rpartition(":")[0]:
         points = registered()
         if name in points:
             return _agent_class(points[name].load(), name)
         if name.endswith(".py"):
             raise AgentError(f"name the class too: {name}:ClassName")
         raise AgentError(f"no agent named {name!r}; {suggest(name, {**points, **labels})}")
-    module = _run_file(Path(source)) if source.endswith(".py") else _import(source)
-    if not hasattr(module, member):
-        own = [key for key, value in vars(module).items() if _is_agent_class(value)]
-        hint = suggest(member, own) if own else "it defines no agent"
-        raise AgentError(f"{source} has no class {member!r}; {hint}")
-    return _agent_class(getattr(module, member), name)
+    return _agent_class(find_member(name, "class", _is_agent_class, AgentError), name)
 
 
 def _is_agent_class(value: Any) -> bool:
@@ -209,32 +189,3 @@ def _agent_class(value: Any, name: str) -> AgentClass:
     if not (isinstance(value.Settings, type) and issubclass(value.Settings, Settings)):
         raise AgentError(f"the Settings of {name} must be `class Settings(mecnet.Settings)`")
     return value
-
-
-def _import(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except (ModuleNotFoundError, TypeError) as error:
-        raise AgentError(
-            f"cannot import {name}: {error}; for a file, write path.py:Class"
-        ) from None
-
-
-def _run_file(path: Path) -> ModuleType:
-    path = path.expanduser().absolute()
-    if not path.is_file():
-        raise AgentError(f"no such file: {path}")
-    source = path.read_bytes()
-    # Named by content, so that a notebook picks up an edit, and `random.py` shadows nothing.
-    name = _PLUGIN_PREFIX + hashlib.sha256(bytes(path) + source).hexdigest()[:16]
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # for the modules beside it; last, to shadow nothing
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

@@ -7,8 +7,7 @@ import numpy as np
 
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
-from mecnet.scenario import DeviceGroup, Scenario
-from mecnet.topology.network import per_node
+from mecnet.scenario import Scenario
 
 _EMPTY_PRICE = 0.2
 _CHARGING_SHARE = 0.05  # of a run's income, the most that goes into reaching the default θ
@@ -25,9 +24,9 @@ class VirtualQueue(NamedTuple):
         cls, scenario: Scenario, v: float | None = None, theta_j: float | None = None
     ) -> "VirtualQueue":
         """With defaults that follow from the scenario."""
-        return cls(
-            *per_node(scenario.devices, lambda g: parameters(scenario, g, v, theta_j)).T.copy()
-        )
+        by_group = [parameters(scenario, name, v, theta_j) for name in scenario.devices]
+        sizes = [group.size for group in scenario.devices.values()]
+        return cls(*np.repeat(by_group, sizes, axis=0).T.copy())
 
     def price(self, obs: Observation) -> np.ndarray:
         """Per joule drawn, `(θ - battery) / V`, but never below 0."""
@@ -40,16 +39,17 @@ class VirtualQueue(NamedTuple):
 
 
 def parameters(
-    scenario: Scenario, group: DeviceGroup, v: float | None, theta_j: float | None
+    scenario: Scenario, name: str, v: float | None, theta_j: float | None
 ) -> tuple[float, float]:
     """By default, a task's fair part of the income costs `_EMPTY_PRICE` of a drop when empty."""
+    group, workload = scenario.devices[name], scenario.workload(name)
     if group.battery is None:
         return math.inf, 0.0
     income_j = scenario.income_j(group)
     if theta_j is None:
         charging_j = _CHARGING_SHARE * scenario.slots * income_j
         theta_j = min(group.battery.initial_j + charging_j, group.battery.capacity)
-    fair_j = min(income_j / max(group.tasks.probability, 1e-9), theta_j)
-    drop_cost = scenario.cost.of_drop(group.tasks.size.mean)
+    fair_j = min(income_j / max(workload.per_slot, 1e-9), theta_j)
+    drop_cost = scenario.cost.of_drop(workload.typical_bits)
     default = theta_j * fair_j / (_EMPTY_PRICE * drop_cost) if fair_j * drop_cost else math.inf
     return v or default, theta_j

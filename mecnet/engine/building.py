@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import psutil
 
 from mecnet.errors import ScenarioError
 from mecnet.kernels import state as layout
-from mecnet.kernels.formulas import LIGHT_M_PER_S, path_gain
+from mecnet.kernels.formulas import LIGHT_M_PER_S
 from mecnet.kernels.state import State
-from mecnet.scenario import DeviceGroup, Scenario, StationGroup
+from mecnet.kernels.subcarriers import BANDS
+from mecnet.scenario import Scenario, StationGroup
 from mecnet.scenario.schema import Group
-from mecnet.topology.network import Nearest, Network, per_node, reaches
+from mecnet.topology.network import Network, per_node, reaches
+from mecnet.topology.path_loss import MeanGains
+
+_BYTES_PER_ARRIVAL = 64  # while a slot's tasks are drawn
 
 
 def require_memory(scenario: Scenario) -> None:
@@ -20,8 +25,10 @@ def require_memory(scenario: Scenario) -> None:
     devices = sum(group.size for group in scenario.devices.values())
     stations = sum(group.size for group in scenario.stations.values())
     reach, relay_reach = reaches(scenario)
-    per_link = 3 * layout.LINK.itemsize  # with the network's own arrays, and the draws
+    # With the network's own arrays, and the draws.
+    per_link = 3 * layout.LINK.itemsize + 5 * 8 * _fading_subcarriers(scenario)
     per_device = layout.DEVICE.itemsize + 2 * layout.TASK.itemsize + reach * per_link
+    per_device += math.ceil(_most_arrivals(scenario)) * _BYTES_PER_ARRIVAL
     per_device += _queue_places(scenario) * layout.WAITING.itemsize
     per_station = layout.STATION.itemsize + layout.RESOURCES * layout.RESOURCE.itemsize
     per_station += relay_reach * per_link
@@ -37,6 +44,7 @@ def require_memory(scenario: Scenario) -> None:
 def build_state(network: Network, slots_kept: int = 1) -> State:
     scenario, runs = network.scenario, len(network.seeds)
     devices, stations = network.device_position_m.shape[1], network.station_position_m.shape[1]
+    carriers = network.access.station[0].size + network.backhaul.station[0].size + BANDS * stations
     state = State(
         runs=np.zeros(runs, layout.RUN),
         devices=np.zeros((runs, devices), layout.DEVICE),
@@ -44,6 +52,7 @@ def build_state(network: Network, slots_kept: int = 1) -> State:
         stations=np.zeros((runs, stations), layout.STATION),
         uplinks=np.zeros(network.backhaul.station.shape, layout.LINK),
         resources=np.zeros((runs, stations, layout.RESOURCES), layout.RESOURCE),
+        carriers=np.zeros((runs, carriers, _fading_subcarriers(scenario))),
         queue=np.zeros((runs, _queue_places(scenario), devices), layout.WAITING),
         tasks=np.zeros((runs, 1 + devices), layout.TASK),
         order=np.zeros((runs, devices), np.int64),
@@ -51,24 +60,37 @@ def build_state(network: Network, slots_kept: int = 1) -> State:
         log=np.zeros((runs, 0), layout.TASK),
         delay_counts=np.zeros((runs, layout.DELAY_BINS), np.int64),
     )
-    _fill(state.runs, _run_fields(scenario))
+    _fill(state.runs, _run_fields(scenario) | {"most_arrivals": devices})
     for name, members in network.device_groups.items():
-        _fill(state.devices[:, members], _device_fields(scenario, scenario.devices[name]))
+        _fill(state.devices[:, members], _device_fields(scenario, name))
+    state.devices["x_m"], state.devices["y_m"] = np.moveaxis(network.device_position_m, 2, 0)
     for name, members in network.station_groups.items():
         _fill(state.stations[:, members], _station_fields(scenario, scenario.stations[name]))
         _fill_resources(state.resources[:, members], scenario.stations[name])
-    _fill_links(state.links, network.access, scenario)
-    _fill_links(state.uplinks, network.backhaul, scenario)
+    _fill_links(state.links, network, "access")
+    _fill_links(state.uplinks, network, "backhaul")
     return state
 
 
+def _fading_subcarriers(scenario: Scenario) -> int:
+    counts = (band.subcarriers or 0 for band in scenario.radio_bands.values())
+    return max(counts, default=0) if scenario.radio.per_subcarrier else 0
+
+
+def _most_arrivals(scenario: Scenario) -> float:
+    """In a slot, at a device with an arrival `rate`."""
+    models = [g.tasks.arrivals for g in scenario.devices.values() if g.tasks.arrivals]
+    return scenario.slot * max((max(m.rate or 0, m.burst_rate or 0) for m in models), default=0)
+
+
 def _queue_places(scenario: Scenario) -> int:
-    """Room behind the oldest task. One arrives per slot, so a deadline shortens the queue."""
-    longest = max(
-        min(tasks.queue, (tasks.deadline or math.inf) / scenario.slot + 2)
-        for tasks in (group.tasks for group in scenario.devices.values())
-    )
-    return max(int(longest) - 1, 1)
+    """Room behind the oldest task. Where one arrives per slot, a deadline shortens the queue."""
+    longest = 2.0
+    for group in scenario.devices.values():
+        deadline_s = max(own.deadline or math.inf for own in group.tasks.resolved.values())
+        alive = math.inf if group.tasks.arrivals else deadline_s / scenario.slot + 2
+        longest = max(longest, min(group.tasks.queue, alive))
+    return int(longest) - 1
 
 
 def _fill(rows: np.ndarray, fields: Mapping[str, float]) -> None:
@@ -104,15 +126,19 @@ def _node_fields(scenario: Scenario, group: Group, tier: str) -> dict[str, float
     }
 
 
-def _device_fields(scenario: Scenario, group: DeviceGroup) -> dict[str, float]:
+def _device_fields(scenario: Scenario, name: str) -> dict[str, float]:
+    group, workload = scenario.devices[name], scenario.workload(name)
+    usual = workload.share.argmax()
     return _node_fields(scenario, group, "device") | {
         "cpu_hz": group.cpu,
         "kappa": group.kappa,
         "standby_power_w": group.standby_power,
-        "probability": group.tasks.probability,
-        "cycles_per_bit": group.tasks.cycles_per_bit,
-        "deadline_s": group.tasks.deadline or math.inf,
-        "delay_price": scenario.cost.delay * group.tasks.weight,
+        "probability": workload.per_slot,
+        "cycles_per_bit": workload.cycles_per_bit[usual],
+        "deadline_s": workload.deadline_s[usual],
+        "delay_price": scenario.cost.delay * workload.weight[usual],
+        "task_class": int(usual),
+        "has_classes": len(workload.names) > 1,
         "queue_limit": group.tasks.queue,
     }
 
@@ -132,19 +158,27 @@ def _station_fields(scenario: Scenario, group: StationGroup) -> dict[str, float]
 
 def _fill_resources(resources: np.ndarray, group: StationGroup) -> None:
     sizes: dict[int, tuple[float, int | None]] = {layout.SERVE: (group.server.cpu, None)}
+    wire_bps = group.backhaul.rate if group.backhaul else None
     for stage, band in ((layout.UPLOAD, group.access), (layout.RELAY, group.backhaul)):
-        sizes[stage] = (band.bandwidth, band.subcarriers) if band else (0.0, None)
-    for stage, (size_hz, subcarriers) in sizes.items():
-        units = subcarriers or 1
-        fields = {"units": units, "free_units": units, "whole_units": bool(subcarriers)}
-        _fill(resources[..., stage], fields | {"size_hz": size_hz})
-
-
-def _fill_links(links: np.ndarray, nearest: Nearest, scenario: Scenario) -> None:
-    if (law := scenario.radio.path_loss) and links.size:
-        names = per_node(scenario.stations, lambda g: (g.access and g.access.band) or g.tier)
-        links["band"] = np.unique(names, return_inverse=True)[1][nearest.station]
-        links["station"], links["distance_m"] = nearest
-        links["gain"] = links["mean_gain"] = path_gain(
-            nearest.distance_m, law.gain_at_1m, law.exponent
+        sizes[stage] = (
+            (band.bandwidth or wire_bps or 0.0, band.subcarriers) if band else (0.0, None)
         )
+    for stage, (size_hz, subcarriers) in sizes.items():
+        units, wired = subcarriers or 1, stage == layout.RELAY and bool(wire_bps)
+        fields = {"units": units, "free_units": units, "whole_units": bool(subcarriers)}
+        _fill(resources[..., stage], fields | {"size_hz": size_hz, "wired": wired})
+
+
+def band_numbers(scenario: Scenario) -> np.ndarray:
+    """By station; equal where access bands interfere."""
+    names = per_node(scenario.stations, lambda g: (g.access and g.access.band) or g.tier)
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _fill_links(links: np.ndarray, network: Network, band: Literal["access", "backhaul"]) -> None:
+    if links.size:
+        station, distance_m = links["station"], links["distance_m"] = getattr(network, band)
+        links["band"] = band_numbers(network.scenario)[station]
+        everyone = slice(None)
+        gain = MeanGains(network, band)(everyone, everyone, station[:, None], distance_m[:, None])
+        links["gain"] = links["mean_gain"] = gain[:, 0]

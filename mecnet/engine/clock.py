@@ -8,6 +8,8 @@ from typing import Any
 
 import simpy
 
+from mecnet.kernels.state import TOLERANCE
+
 _BEFORE_ALL: Any = simpy.events.URGENT - 1
 _AFTER_ORDINARY: Any = simpy.events.NORMAL + 1
 _AFTER_ALL: Any = simpy.events.NORMAL + 2
@@ -34,6 +36,7 @@ class Clock:
         self.env = simpy.Environment()
         self.slot_s = slot_s
         self.slot = 0
+        self.opened = False  # whether this slot's tasks have arrived
         self.launched = False  # whether this slot's tasks are under way
         self.opening = Phase(self.env)
         self.granting = Phase(self.env)
@@ -41,6 +44,13 @@ class Clock:
     @property
     def into_slot_s(self) -> float:
         return (self.env.now - self.slot) * self.slot_s
+
+    def until(self, time_slots: float) -> simpy.Event:
+        """An ordinary event at that time; on a boundary, if it is within an instant of one."""
+        boundary = round(time_slots)
+        if abs(time_slots - boundary) <= TOLERANCE + 1e-15 * boundary:
+            time_slots = boundary
+        return self.env.timeout(max(time_slots - self.env.now, 0))
 
     def open(self) -> Phase:
         phase, self.opening = self.opening, Phase(self.env)

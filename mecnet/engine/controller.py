@@ -11,6 +11,7 @@ from mecnet.engine.world import Process, World
 from mecnet.errors import UserError
 from mecnet.kernels import close_slot, specialize
 from mecnet.kernels.admission import admit, first_invalid
+from mecnet.kernels.disruptions import drop_cut_off
 from mecnet.kernels.granting import launch
 from mecnet.results.recording import Recording
 
@@ -86,8 +87,10 @@ class Controller:
         network, slots, kept = world.network, world.scenario.slots, world.state.slots.shape[1]
         for slot in range(slots):
             yield clock.open()
-            self.deciding_slot = slot
-            obs = Observation(world.visible, network, slot)
+            self.deciding_slot, clock.opened = slot, True
+            while world.unsettled:
+                drop_cut_off(world.state, world.unsettled.pop(), True)
+            obs = Observation(world.visible, network, slot, world.reroutes)
             if self._agent is None:
                 yield self._await_decision(obs)
                 self.pending = None
@@ -103,14 +106,14 @@ class Controller:
             yield clock.grant()
             self._launch(world.state)
             clock.launched = True
-            for watcher in watchers.values():
-                watcher.foresee()
+            for look in world.after_grants:
+                look()
 
             yield clock.next_boundary()
             if self._close(world.state):
                 self._recording.take_tasks(world.state)
                 world.make_room(self._recording.rows_per_run if world.state.log.size else 0)
-            clock.slot, clock.launched = slot + 1, False
+            clock.slot, clock.opened, clock.launched = slot + 1, False, False
             if kept > 1 and clock.slot % kept == 0:
                 self._recording.take_slots(world.state, clock.slot)
             for watcher in watchers.values():

@@ -12,18 +12,23 @@ from typing import NamedTuple
 import numpy as np
 
 from mecnet.kernels.sampling import invert_table
-from mecnet.scenario import DeviceGroup, Harvest, Scenario, StationGroup
+from mecnet.scenario import Scenario
 from mecnet.streams import stream
 
 # Enough numbers per call of a generator to hide the call, yet few enough to stay in the cache.
 _NODE_SLOTS_PER_CALL = 2048
 _NODE_SLOTS_PER_BLOCK = 1 << 18
 
-Sampler = Callable[..., object]
+# Given a run's stream, makes what fills that run's next block: `fill(out=block)`.
+Sampler = Callable[[np.random.Generator], Callable[..., object]]
+
+
+def uniform(rng: np.random.Generator) -> Callable[..., object]:
+    return rng.random
 
 
 class Source(NamedTuple):
-    """One quantity: a `constant`, or what `sampler` draws and `transform` then changes in place."""
+    """One quantity: a `constant`, or what `sampler` draws. `transform` then changes it in place."""
 
     name: str
     shape: tuple[int, ...]
@@ -32,76 +37,51 @@ class Source(NamedTuple):
     transform: Callable[[np.ndarray], object] | None = None
 
 
+def block_slots(runs: int, width: float, slots: int) -> int:
+    """How many slots to draw at once, for about `width` nodes' worth of numbers in each."""
+    per_call = min(_NODE_SLOTS_PER_CALL, _NODE_SLOTS_PER_BLOCK // runs)
+    return min(max(int(per_call / width), 1), slots)
+
+
 class Draws:
     """`blocks` holds an array shaped (runs, slots, nodes, ...) for each source."""
 
     def __init__(
         self, sources: Sequence[Source], seeds: Sequence[int], key: tuple[str, str], slots: int
     ) -> None:
-        per_call = min(_NODE_SLOTS_PER_CALL, _NODE_SLOTS_PER_BLOCK // len(seeds))
-        self.slots = min(max(per_call // sources[0].shape[0], 1), slots)
+        self.slots = block_slots(len(seeds), sources[0].shape[0], slots)
         self.blocks = [np.full((len(seeds), self.slots, *s.shape), s.constant) for s in sources]
         self._fills: list[Callable[[], object]] = []
         for source, block in zip(sources, self.blocks, strict=True):
             if source.sampler and block.size:
                 self._fills += [
-                    functools.partial(source.sampler, stream(seed, source.name, *key), out=out)
+                    functools.partial(source.sampler(stream(seed, source.name, *key)), out=out)
                     for seed, out in zip(seeds, block, strict=True)
                 ]
-                if source.transform:
-                    self._fills.append(functools.partial(source.transform, block.reshape(-1)))
+            if source.transform and block.size:
+                self._fills.append(functools.partial(source.transform, block))
 
     def refill(self) -> None:
         for fill in self._fills:
             fill()
 
 
-def device_sources(scenario: Scenario, group: DeviceGroup, reach: int) -> list[Source]:
-    """In the order of the arguments of `open_devices`."""
-    shape, size = (group.size,), group.tasks.size
-    uniform = np.random.Generator.random
-    return [
-        Source("arrivals", shape, sampler=uniform),
-        Source("sizes", shape, size.low, uniform if size.high > size.low else None, size.quantile),
-        _harvest(group.harvest, shape, scenario.slot),
-        _fading(scenario, (group.size, reach)),
-    ]
+class SlotTimes:
+    """Hands out the starts of a run's slots, a block at a time, and none beyond its end."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._next = scenario, 0
+
+    def take(self, slots: int) -> np.ndarray:
+        first, self._next = self._next, min(self._next + slots, self._scenario.slots)
+        return np.arange(first, self._next) * self._scenario.slot
 
 
-def station_sources(scenario: Scenario, group: StationGroup, relay_reach: int) -> list[Source]:
-    """In the order of the arguments of `open_stations`."""
-    return [
-        _harvest(group.harvest, (group.size,), scenario.slot),
-        _fading(scenario, (group.size, relay_reach if group.tx_power else 0)),
-    ]
-
-
-def _fading(scenario: Scenario, shape: tuple[int, ...]) -> Source:
-    rayleigh = scenario.radio.fading == "rayleigh"
-    return Source(
-        "fading", shape, 1.0, np.random.Generator.standard_exponential if rayleigh else None
-    )
-
-
-def _harvest(harvest: Harvest | None, shape: tuple[int, ...], slot_s: float) -> Source:
-    if harvest is None or harvest.power == 0:
-        return Source("harvest", shape)
-    mean_j = harvest.power * slot_s
-    most_j = math.inf if harvest.max_power is None else harvest.max_power * slot_s
-    if harvest.model == "constant":
-        return Source("harvest", shape, min(mean_j, most_j))
-    if harvest.model == "poisson" and harvest.packet:
-        packets, cdf, guide = _poisson_table(mean_j / harvest.packet)
-        values_j = np.minimum(packets * harvest.packet, most_j)
-
-        def transform(chance: np.ndarray) -> None:
-            invert_table(chance, cdf, guide, values_j)
-    else:
-
-        def transform(chance: np.ndarray) -> None:
-            np.minimum(chance * (2 * mean_j), most_j, out=chance)
-
-    return Source("harvest", shape, 0.0, np.random.Generator.random, transform)
+def poisson(mean: float, unit: float = 1.0, most: float = math.inf) -> Callable[[np.ndarray], None]:
+    """Turns uniform numbers, in place, into Poisson counts times `unit`, up to `most`."""
+    counts, cdf, guide = _poisson_table(max(mean, 1e-300))
+    values = np.minimum(counts * unit, most)
+    return lambda chance: invert_table(chance.reshape(-1), cdf, guide, values)
 
 
 def _poisson_table(mean: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """A batch of runs of one scenario, to run with an agent or to step by hand."""
 
 import contextlib
+import copy
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,18 +15,23 @@ from numpy.typing import ArrayLike
 from mecnet.control import Action, Observation, Outcome, make_agent
 from mecnet.control.device_agent import author
 from mecnet.control.registry import AgentLike, check_settings, describe, refuse_while_loading
-from mecnet.engine import groups
 from mecnet.engine.building import build_state, require_memory
 from mecnet.engine.controller import Controller
+from mecnet.engine.groups import start_groups
 from mecnet.engine.helpers import HelperPool
-from mecnet.engine.interventions import Interventions
+from mecnet.engine.interventions import Interventions, OneRun
+from mecnet.engine.moving import Router
+from mecnet.engine.outages import Failures
+from mecnet.engine.rate_floors import RateFloors
 from mecnet.engine.world import World
 from mecnet.errors import AgentError, UserError
 from mecnet.results import Result
 from mecnet.results.recording import Recording
-from mecnet.results.summary import run_metrics, summarize
+from mecnet.results.summary import run_metrics, summarize, uptime
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario, ScenarioLike, load
+from mecnet.scenario.own_code import check_own_code, own_process
+from mecnet.streams import stream
 from mecnet.topology import build_network
 
 # Plain seeds, with their runs, stay below 2⁶³.
@@ -60,6 +66,7 @@ class Simulation(Interventions):
         self.scenario = self._resolved = scenario = load(scenario).with_runs(seed, runs)
         folder = _stage
         require_memory(scenario)
+        check_own_code(scenario)
         if namespace not in _FIRST_SEEDS:
             raise UserError(f"namespace: expected training or validation, got {namespace!r}")
         first = _FIRST_SEEDS[namespace] + scenario.seed
@@ -69,19 +76,18 @@ class Simulation(Interventions):
             self._temporary = tempfile.TemporaryDirectory(prefix="mecnet-")
             folder = Path(self._temporary.name)
         self._folder = folder
-        self._recording = Recording(scenario, folder, tasks, slots)
+        self._recording = Recording(self.network, folder, tasks, slots)
         rows = self._recording.rows_per_run
         self._world = world = World(self.network, build_state(self.network, 1 + rows * slots))
         if tasks:
             world.make_room(rows)
         self.env = world.clock.env  # its unit of time is the slot
-        for name, members in self.network.device_groups.items():
-            self.env.process(groups.devices(world, name, members))
-        for name, members in self.network.station_groups.items():
-            self.env.process(groups.stations(world, name, members))
-            self.env.process(groups.servers(world, members))
-        self._helpers = HelperPool(world)
+        self._router = Router(world)
+        start_groups(world, self._router)
+        self._helpers, self._failures = HelperPool(world), Failures(world)
+        self._rate_floors = RateFloors(world)
         self._controller = Controller(world, self._recording)
+        self._start_own_processes()
         self._label: str | None = None
         self._elapsed_s = 0.0
 
@@ -134,6 +140,7 @@ class Simulation(Interventions):
         """The result so far. Tables are there only once the last slot has ended."""
         scenario = self.scenario
         metrics = run_metrics(self._world.state) | self._recording.capacity()
+        metrics |= self._rate_floors.metrics() | uptime(self._world.state, scenario)
         recorded = self._recording.recorded()
         summary = {
             "format": FORMAT,
@@ -149,6 +156,13 @@ class Simulation(Interventions):
         per_run |= {f"recorded_{name}": values for name, values in recorded.items()}
         folder = self._folder if self.slot == scenario.slots else None
         return Result(summary, per_run, self._resolved, folder, self._temporary)
+
+    def _start_own_processes(self) -> None:
+        for number, process in enumerate(self.scenario.processes):
+            function = own_process(process)
+            for run, seed in enumerate(self.network.seeds):
+                view = OneRun(self, run, stream(seed, "process", str(number)))
+                self.process(function(view, **copy.deepcopy(dict(process.settings or {}))))
 
     def _record(self, name: str, value: ArrayLike) -> None:
         self._recording.record(self._controller.deciding_slot, name, value)

@@ -24,11 +24,12 @@ class Watcher:
         self._world, self._run = world, run
         self._waiters: list[tuple[int | None, simpy.Event]] = []
         self._due: collections.deque[tuple[float, SimpleNamespace]] = collections.deque()
-        self._told: set[tuple[int, float]] = set()
+        self._told: set[tuple[int, float, int]] = set()
         self._first_row = int(world.state.runs[run]["log_rows"])
         self._since = world.clock.env.now
         self._changed = world.clock.env.event()
         world.on_change[run] = self.foresee
+        world.after_grants.append(self.foresee)
         world.clock.env.process(self._report())
         self.foresee()
 
@@ -54,7 +55,7 @@ class Watcher:
         self._due = collections.deque(
             (time, task)
             for time, task in ends
-            if time >= self._since and (task.device, task.arrived_s) not in self._told
+            if time >= self._since and _identity(task) not in self._told
         )
         changed, self._changed = self._changed, clock.env.event()
         changed.succeed()
@@ -63,7 +64,7 @@ class Watcher:
         if not len(rows):
             return []
         clock = self._world.clock
-        columns = task_columns(rows, np.full(len(rows), self._run), clock.slot_s)
+        columns = task_columns(rows, np.full(len(rows), self._run), self._world.network)
         plain = [[_plain(name, value) for value in columns[name].tolist()] for name in columns]
         tasks = [
             SimpleNamespace(**dict(zip(columns, row, strict=True)))
@@ -83,7 +84,7 @@ class Watcher:
                 yield env.timeout(self._due[0][0] - env.now) | self._changed
             else:
                 _, task = self._due.popleft()
-                self._told.add((task.device, task.arrived_s))
+                self._told.add(_identity(task))
                 waiters, self._waiters = self._waiters, []
                 for device, event in waiters:
                     if device in (None, task.device):
@@ -94,7 +95,11 @@ class Watcher:
                 yield self._world.clock.between_ends()
 
 
+def _identity(task: SimpleNamespace) -> tuple[int, float, int]:
+    return task.device, task.arrived_s, getattr(task, "sequence", 0)
+
+
 def _plain(name: str, value: Any) -> Any:
-    if value < 0 or math.isnan(value):
+    if not isinstance(value, str) and (value < 0 or math.isnan(value)):
         return None
     return LABELS[name][value] if name in LABELS else value

@@ -23,6 +23,9 @@ class World:
         self.visible = state.read_only()
         # By run: whom to tell when the rest of a slot will go otherwise than foreseen.
         self.on_change: dict[int, Callable[[], None]] = {}
+        self.after_grants: list[Callable[[], None]] = []
+        self.unsettled: set[int] = set()  # runs disrupted on this boundary, before it opened
+        self.reroutes = 0  # grows whenever a device's stations change
 
     def make_room(self, log_rows: int = 0) -> None:
         self.state = self.state.with_room(log_rows)

@@ -11,7 +11,6 @@ from mecnet.kernels.estimating import free_share, free_shares, remaining, spare_
 from mecnet.kernels.formulas import (
     cpu_power_w,
     drop_cost,
-    path_gain,
     rate_bps,
     server_speed_hz,
     snr_per_watt,
@@ -29,6 +28,7 @@ from mecnet.kernels.jobs import (
     join,
     leave,
 )
+from mecnet.kernels.opening import open_devices, open_stations
 from mecnet.kernels.planning import (
     Goal,
     Offer,
@@ -43,7 +43,14 @@ from mecnet.kernels.planning import (
     plan_offload,
 )
 from mecnet.kernels.releases import cpu_free_at, find_releases
-from mecnet.kernels.routes import Route, route_at, route_count, route_exists
+from mecnet.kernels.routes import (
+    Route,
+    can_relay,
+    route_at,
+    route_count,
+    route_exists,
+    route_has_failed,
+)
 from mecnet.kernels.sharing import share_by_size
 from mecnet.kernels.state import (
     ACTION,
@@ -62,7 +69,6 @@ from mecnet.kernels.state import (
     State,
     record,
 )
-from mecnet.kernels.tasks import open_devices, open_stations
 from mecnet.kernels.tuning import (
     finish,
     held_slots,
@@ -96,6 +102,7 @@ __all__ = [
     "State",
     "advance",
     "allocating",
+    "can_relay",
     "can_wait",
     "clear_sites",
     "close_slot",
@@ -124,7 +131,6 @@ __all__ = [
     "offer_now",
     "open_devices",
     "open_stations",
-    "path_gain",
     "plan_local",
     "plan_offload",
     "rate_bps",
@@ -134,6 +140,7 @@ __all__ = [
     "route_at",
     "route_count",
     "route_exists",
+    "route_has_failed",
     "route_is_open",
     "server_speed_hz",
     "share_by_size",

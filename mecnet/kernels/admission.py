@@ -6,7 +6,8 @@ import numpy as np
 
 from mecnet.kernels.compiling import allocating, inline, kernel
 from mecnet.kernels.formulas import age_s, frequency_within_hz
-from mecnet.kernels.routes import Route, route_at, route_exists
+from mecnet.kernels.queues import dequeue, oldest_task
+from mecnet.kernels.routes import Route, relays_by_radio, route_at, route_exists
 from mecnet.kernels.stages import stage_work
 from mecnet.kernels.state import (
     BY_AGENT,
@@ -27,7 +28,7 @@ from mecnet.kernels.state import (
     Record,
     State,
 )
-from mecnet.kernels.tasks import blank_task, dequeue, drop_oldest
+from mecnet.kernels.tasks import blank_task, drop_oldest
 
 
 @kernel
@@ -128,11 +129,10 @@ def _dispatch(state: State, r: int, d: int, action: Record, row: int) -> bool:
 def describe_request(state: State, r: int, d: int, action: Record, task: Record) -> bool:
     """Fill `task` with the clipped request for a device's oldest task; false if it must wait."""
     run, device = state.runs[r], state.devices[r, d]
-    waiting_cost = device.delay_price * age_s(run, device.task_arrived_slot)
-    blank_task(task, d, device.task_bits, device.task_arrived_slot, waiting_cost)
+    blank_task(task, d, oldest_task(device), age_s(run, device.task_arrived_slot))
     task.started_slot = run.slot
     task.stage = LOCAL if action.mode == COMPUTE else UPLOAD
-    task.work_left = stage_work(run, device, task, task.stage)
+    task.work_left = stage_work(run, task, task.stage)
     if action.mode == COMPUTE:
         task.site = DEVICE_TIER
         task.cpu_hz = _clip(action.cpu_hz, device.cpu_hz)
@@ -145,9 +145,11 @@ def describe_request(state: State, r: int, d: int, action: Record, task: Record)
     task.station[SERVE], task.share[SERVE] = route.last, _clip(action.server_share, 1.0)
     least = min(task.tx_power_w, task.share[UPLOAD], task.share[SERVE])
     if route.uplink != NOWHERE:
-        task.relay_power_w = _clip(action.relay_power_w, state.stations[r, route.first].tx_power_w)
         task.station[RELAY], task.share[RELAY] = route.last, _clip(action.backhaul_share, 1.0)
-        least = min(least, task.relay_power_w, task.share[RELAY])
+        least = min(least, task.share[RELAY])
+    if relays_by_radio(state, r, route):
+        task.relay_power_w = _clip(action.relay_power_w, state.stations[r, route.first].tx_power_w)
+        least = min(least, task.relay_power_w)
     return least > 0 and not device.radio_busy
 
 
@@ -177,8 +179,9 @@ def route_is_open(state: State, r: int, device: Record, route: Route) -> bool:
         last.free_power_w if last.kappa > 0 else math.inf,
     )
     if route.uplink != NOWHERE:
-        backhaul = state.resources[r, route.last, RELAY]
-        least = min(least, backhaul.free_units, state.stations[r, route.first].free_power_w)
+        least = min(least, state.resources[r, route.last, RELAY].free_units)
+    if relays_by_radio(state, r, route):
+        least = min(least, state.stations[r, route.first].free_power_w)
     return least > TOLERANCE and not device.radio_busy
 
 

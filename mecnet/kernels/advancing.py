@@ -6,6 +6,7 @@ other. Each is walked on its own from one event to the next, which gives exact f
 
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import time_left_s
+from mecnet.kernels.queues import put_waiting, shorten_queue, waiting_task
 from mecnet.kernels.stages import next_stage, paying_station, stage_pace, stage_work
 from mecnet.kernels.state import (
     COMPLETED,
@@ -18,7 +19,7 @@ from mecnet.kernels.state import (
     Record,
     State,
 )
-from mecnet.kernels.tasks import drop_oldest, end_task
+from mecnet.kernels.tasks import drop_oldest, end_task, end_unstarted, unlink
 
 
 @kernel
@@ -27,7 +28,9 @@ def advance(state: State, r: int, first: int, stop: int, until_s: float) -> None
     for d in range(first, stop):
         device = state.devices[r, d]
         if device.clock_s < until_s:
-            if device.waiting:
+            if device.waiting and device.has_classes:
+                _wait_each(state, r, d, until_s)
+            elif device.waiting:
                 _wait(state, r, d, until_s)
             if device.first_task != NO_TASK:
                 _work(state, r, device, until_s)
@@ -47,6 +50,7 @@ def set_idle_helpers(state: State, r: int, s: int, idle: int, now_s: float) -> N
 
 @inline
 def _wait(state: State, r: int, d: int, until_s: float) -> None:
+    """Where tasks are alike, they fall due in the order of the queue."""
     run, device = state.runs[r], state.devices[r, d]
     while device.waiting:
         due_s = time_left_s(run, device, device.task_arrived_slot)
@@ -56,6 +60,21 @@ def _wait(state: State, r: int, d: int, until_s: float) -> None:
         device.cost += device.delay_price * (due_s - device.clock_s)
         drop_oldest(state, r, d, DEADLINE, due_s)
     device.cost += device.delay_price * device.waiting * (until_s - device.clock_s)
+
+
+@kernel
+def _wait_each(state: State, r: int, d: int, until_s: float) -> None:
+    run, device, kept = state.runs[r], state.devices[r, d], 0
+    for position in range(device.waiting):
+        task = waiting_task(state, r, d, position)
+        due_s = time_left_s(run, task, task.arrived_slot)
+        device.cost += task.delay_price * (min(due_s, until_s) - device.clock_s)
+        if due_s > until_s + TOLERANCE * run.slot_s:
+            put_waiting(state, r, d, kept, task)
+            kept += 1
+        else:
+            end_unstarted(state, r, d, task, DEADLINE, min(due_s, until_s))
+    shorten_queue(device, kept)
 
 
 @inline
@@ -79,7 +98,7 @@ def _work(state: State, r: int, device: Record, until_s: float) -> None:
         row = device.first_task
         while row != NO_TASK:
             task = tasks[row]
-            due_in_s = time_left_s(run, device, task.arrived_slot) - now_s
+            due_in_s = time_left_s(run, task, task.arrived_slot) - now_s
             step_s = min(step_s, task.stage_left_s, due_in_s)
             power_w += task.device_w
             row = task.next_task
@@ -91,19 +110,14 @@ def _work(state: State, r: int, device: Record, until_s: float) -> None:
         device.drawn_j += drawn_j
         now_s = until_s if step_s >= until_s - now_s else now_s + step_s
 
-        previous, row = NO_TASK, device.first_task
+        row = device.first_task
         while row != NO_TASK:
             task = tasks[row]
             _progress(state, r, device, task, step_s)
             fate = _fate(state, r, device, task, now_s, instant_s)
-            if fate == IN_FLIGHT:
-                previous = row
-            else:
+            if fate != IN_FLIGHT:
                 end_task(state, r, task, fate, now_s)
-                if previous == NO_TASK:
-                    device.first_task = task.next_task
-                else:
-                    tasks[previous].next_task = task.next_task
+                unlink(tasks, device, row)
             row = task.next_task
 
 
@@ -118,8 +132,7 @@ def running_cost(
     station_j: float,
 ) -> float:
     """The cost of time and energy that a task spends in a stage."""
-    device = state.devices[r, task.device]
-    cost = device.delay_price * seconds + device.energy_price * device_j
+    cost = task.delay_price * seconds + state.devices[r, task.device].energy_price * device_j
     if station_j > 0:
         cost += state.stations[r, paying_station(task, stage)].energy_price * station_j
     return cost
@@ -150,8 +163,8 @@ def _fate(
         task.stage = next_stage(task, task.stage)
         if task.stage == DONE:
             return COMPLETED
-        task.work_left = stage_work(run, device, task, task.stage)
+        task.work_left = stage_work(run, task, task.stage)
         _set_pace(state, r, task)
-    if time_left_s(run, device, task.arrived_slot) <= now_s + instant_s:
+    if time_left_s(run, task, task.arrived_slot) <= now_s + instant_s:
         return DEADLINE
     return ENERGY if device.battery_j == 0 and task.device_w > 0 else IN_FLIGHT

@@ -8,6 +8,7 @@ from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.estimating import free_share
 from mecnet.kernels.formulas import (
     frequency_within_hz,
+    link_rate_bps,
     rate_bps,
     server_speed_hz,
     snr_per_watt,
@@ -15,6 +16,7 @@ from mecnet.kernels.formulas import (
 )
 from mecnet.kernels.optima import snr_for_time
 from mecnet.kernels.planning import offer_now
+from mecnet.kernels.queues import waiting_task
 from mecnet.kernels.routes import Route, route_at, route_count, route_exists
 from mecnet.kernels.state import (
     LOCAL,
@@ -27,7 +29,6 @@ from mecnet.kernels.state import (
     State,
     record,
 )
-from mecnet.kernels.tasks import waiting_task
 
 # `route` is NOWHERE if none adds anything. `cpu_hz` and `tx_power_w` are the best split.
 CAPACITY = record(apc_hz="f8", rpc_hz="f8", route="i8", cpu_hz="f8", tx_power_w="f8")
@@ -61,12 +62,11 @@ def _beyond_upload_hz(state: State, r: int, d: int, route: Route) -> float:
     backhaul = state.resources[r, route.last, RELAY]
     share, offer = free_share(backhaul), offer_now(state, r, d, route, (1.0, 1.0, 1.0))
     power_w = min(state.stations[r, route.first].tx_power_w, offer.relay_w)
-    if share == 0 or power_w <= 0:
+    if share == 0:
         return 0.0
-    noise = state.runs[r].noise_w_per_hz
-    snr = power_w * snr_per_watt(offer.backhaul_gain, share, backhaul.size_hz, noise, 0.0)
-    relay_hz = rate_bps(share * backhaul.size_hz, snr) * device.cycles_per_bit
-    return min(free_share(server) * whole_hz, relay_hz)
+    received_w = max(power_w, 0.0) * offer.backhaul_gain
+    relay_bps = link_rate_bps(state.runs[r], backhaul, share, received_w, 0.0)
+    return min(free_share(server) * whole_hz, relay_bps * device.cycles_per_bit)
 
 
 @inline
@@ -114,15 +114,14 @@ def _required_hz(state: State, r: int, d: int) -> float:
     run, device = state.runs[r], state.devices[r, d]
     total_hz, row = 0.0, device.first_task
     for position in range(device.waiting):
-        bits, arrived_slot = waiting_task(state, r, d, position)
-        total_hz += (
-            bits * device.cycles_per_bit / (time_left_s(run, device, arrived_slot) - device.clock_s)
-        )
+        waiting = waiting_task(state, r, d, position)
+        left_s = time_left_s(run, waiting, waiting.arrived_slot) - device.clock_s
+        total_hz += waiting.bits * waiting.cycles_per_bit / left_s
     while row != NO_TASK:
         task = state.tasks[r, row]
-        cycles = task.bits * device.cycles_per_bit if task.stage < SERVE else 0.0
+        cycles = task.bits * task.cycles_per_bit if task.stage < SERVE else 0.0
         if task.stage in (SERVE, LOCAL):
             cycles = task.work_left
-        total_hz += cycles / (time_left_s(run, device, task.arrived_slot) - device.clock_s)
+        total_hz += cycles / (time_left_s(run, task, task.arrived_slot) - device.clock_s)
         row = task.next_task
     return total_hz

@@ -10,7 +10,6 @@ from mecnet.kernels.formulas import cpu_power_w
 from mecnet.kernels.stages import server_power_w
 from mecnet.kernels.state import (
     DEVICE_TIER,
-    ENDS_PER_DEVICE,
     LOCAL,
     NO_TASK,
     NOWHERE,
@@ -54,7 +53,7 @@ def close_slot(state: State) -> bool:
         run.slot += 1
         rows, log_rows = state.tasks.shape[1], state.log.shape[1]
         cramped |= 1 + devices + books.running > rows
-        cramped |= 0 < log_rows < run.log_rows + rows + ENDS_PER_DEVICE * devices
+        cramped |= 0 < log_rows < run.log_rows + rows + books.waiting + run.most_arrivals
     return cramped
 
 
@@ -91,6 +90,11 @@ def _settle_device(run: Record, device: Record, books: Record) -> None:
     books.dropped += device.dropped
     books.waiting += device.waiting
     device.clock_s = 0.0
+    _free_device(device)
+
+
+@inline
+def _free_device(device: Record) -> None:
     device.cpu_busy = device.radio_busy = False
     device.free_power_w = device.power_budget_w
 
@@ -98,7 +102,10 @@ def _settle_device(run: Record, device: Record, books: Record) -> None:
 @inline
 def _settle_station(state: State, r: int, s: int, books: Record) -> None:
     run, station = state.runs[r], state.stations[r, s]
-    static_j = station.static_power_w * run.slot_s
+    static_j = station.static_power_w * max(run.slot_s - station.failed_s, 0.0)
+    if run.slot >= run.warmup:
+        run.failed_s += station.failed_s
+    station.failed_s = run.slot_s * station.failed
     station.drawn_j, station.drawing_j = station.drawing_j + static_j, 0.0
     station.grid_j = max(station.drawn_j - station.battery_j, 0.0)
     station.battery_j = max(station.battery_j - station.drawn_j, 0.0)
@@ -107,10 +114,26 @@ def _settle_station(state: State, r: int, s: int, books: Record) -> None:
     books.cost += station.energy_price * static_j + station.grid_price * station.grid_j
     books.idle_helpers += station.idle_helpers
     station.first_served = NO_TASK
+    _free_station(state, r, s)
+
+
+@inline
+def _free_station(state: State, r: int, s: int) -> None:
+    station = state.stations[r, s]
     station.free_power_w = station.power_budget_w
     for stage in range(RESOURCES):
         resource = state.resources[r, s, stage]
-        resource.free_units = resource.units
+        resource.free_units = 0.0 if station.failed else resource.units
+
+
+@kernel
+def count_holdings_anew(state: State, r: int) -> None:
+    """For when tasks end or stations change on a boundary, after its slot has closed."""
+    for d in range(state.devices.shape[1]):
+        _free_device(state.devices[r, d])
+    for s in range(state.stations.shape[1]):
+        _free_station(state, r, s)
+    _hold_resources(state, r)
 
 
 @inline

@@ -9,7 +9,7 @@ from mecnet.kernels.advancing import running_cost
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import age_s, drop_cost, server_speed_hz, time_left_s
 from mecnet.kernels.granting import fit_station_budgets, share_if_alone
-from mecnet.kernels.routes import Route, route_at, route_count, route_exists
+from mecnet.kernels.routes import Route, route_at, route_count, route_exists, route_has_failed
 from mecnet.kernels.stages import next_stage, server_power_w, stage_pace, stage_work
 from mecnet.kernels.state import (
     COMPLETED,
@@ -47,6 +47,7 @@ ROUTE = record(
     free_server="f8",
     server_hz="f8",
     relayed="?",
+    failed="?",
     valid="?",
 )
 
@@ -89,7 +90,7 @@ def _describe_route(state: State, r: int, d: int, number: int, row: Record) -> N
     row.free_band = free_share(state.resources[r, route.first, UPLOAD])
     row.free_server = free_share(server)
     row.server_hz = server_speed_hz(last, server.size_hz, state.devices[r, d].cycles_per_bit)
-    row.relayed = route.uplink != NOWHERE
+    row.relayed, row.failed = route.uplink != NOWHERE, route_has_failed(state, r, route)
     if row.relayed:
         row.backhaul_gain = state.uplinks[r, route.first, route.uplink].gain
         row.free_backhaul = free_share(state.resources[r, route.last, RELAY])
@@ -98,7 +99,7 @@ def _describe_route(state: State, r: int, d: int, number: int, row: Record) -> N
 @kernel
 def remaining(state: State, r: int, task: Record) -> tuple[float, float, float, float]:
     """Seconds, device joules, station joules and cost still to come, if nothing changes."""
-    run, device = state.runs[r], state.devices[r, task.device]
+    run = state.runs[r]
     seconds = device_j = station_j = cost = 0.0
     stage, work = task.stage, task.work_left
     while stage != DONE:
@@ -113,7 +114,7 @@ def remaining(state: State, r: int, task: Record) -> tuple[float, float, float, 
             state, r, task, stage, stage_s, device_w * stage_s, station_w * stage_s
         )
         stage = next_stage(task, stage)
-        work = stage_work(run, device, task, stage)
+        work = stage_work(run, task, stage)
     return seconds, device_j, station_j, cost
 
 
@@ -142,12 +143,12 @@ def _not_started(state: State, r: int, d: int, mode: int, row: Record) -> None:
 @inline
 def _project(state: State, r: int, task: Record, spare_j: float, row: Record) -> None:
     """The whole life of a task that is running, or is about to, at this boundary."""
-    run, device = state.runs[r], state.devices[r, task.device]
+    run = state.runs[r]
     seconds, device_j, station_j, cost = remaining(state, r, task)
     row.delay_s = age_s(run, task.arrived_slot) + seconds
     row.device_energy_j, row.station_energy_j = task.device_j + device_j, task.station_j + station_j
     row.cost = task.cost + cost
-    in_time = seconds <= time_left_s(run, device, task.arrived_slot) + TOLERANCE * run.slot_s
+    in_time = seconds <= time_left_s(run, task, task.arrived_slot) + TOLERANCE * run.slot_s
     affordable = device_j <= max(spare_j, 0.0) * (1 + 1e-12)
     row.feasible = in_time and affordable and seconds < math.inf
 

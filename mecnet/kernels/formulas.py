@@ -2,18 +2,11 @@
 
 import math
 
-import numpy as np
-
 from mecnet.kernels.compiling import inline
 from mecnet.kernels.state import Record
 
 LIGHT_M_PER_S = 299_792_458.0
 LN2 = math.log(2)
-
-
-def path_gain(distance_m: np.ndarray, gain_at_1m: float, exponent: float) -> np.ndarray:
-    """The mean gain of links: `gain_at_1m × max(d, 1 m)^-exponent`."""
-    return gain_at_1m * np.maximum(distance_m, 1.0) ** -exponent
 
 
 @inline
@@ -28,6 +21,17 @@ def snr_per_watt(
 def rate_bps(granted_hz: float, snr: float) -> float:
     """Shannon's rate, `w B log2(1 + snr)`."""
     return granted_hz * math.log(1.0 + snr) * (1 / LN2)
+
+
+@inline
+def link_rate_bps(
+    run: Record, band: Record, share: float, received_w: float, interference_w: float
+) -> float:
+    """On a share of a flat band, or of a wire."""
+    if band.wired:
+        return share * band.size_hz
+    snr = snr_per_watt(received_w, share, band.size_hz, run.noise_w_per_hz, interference_w)
+    return rate_bps(share * band.size_hz, snr)
 
 
 @inline
@@ -62,6 +66,6 @@ def age_s(run: Record, arrived_slot: int) -> float:
 
 
 @inline
-def time_left_s(run: Record, device: Record, arrived_slot: int) -> float:
-    """From this slot's boundary to a task's deadline."""
-    return device.deadline_s - age_s(run, arrived_slot)
+def time_left_s(run: Record, task: Record, arrived_slot: int) -> float:
+    """From this slot's boundary to the deadline of a task, or of a device's oldest one."""
+    return task.deadline_s - age_s(run, arrived_slot)

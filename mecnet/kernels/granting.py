@@ -4,16 +4,16 @@ import numpy as np
 
 from mecnet.kernels.admission import admit, units_asked
 from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.stages import server_power_w
+from mecnet.kernels.stages import server_power_w, stage_pace
 from mecnet.kernels.state import (
     NO_TASK,
-    RELAY,
     SERVE,
     TOLERANCE,
     UPLOAD,
     Record,
     State,
 )
+from mecnet.kernels.subcarriers import per_subcarrier, pick_subcarriers
 
 
 @kernel
@@ -38,6 +38,8 @@ def share_out(state: State, first: int, stop: int, first_stage: int, last_stage:
                     scale = resource.free_units / resource.asked_units
                 if resource.whole_units:
                     _grant_subcarriers(state.tasks[r], resource, stage, scale)
+                    if per_subcarrier(state):
+                        pick_subcarriers(state, r, s, stage)
                 else:
                     _grant_fractions(state.tasks[r], resource, stage, scale)
                 resource.first_request, resource.asked_units = NO_TASK, 0.0
@@ -115,7 +117,29 @@ def launch(state: State) -> None:
 def interfering_gain(state: State, r: int, d: int, used: int, other: int) -> float:
     """The gain with which an upload on a device's link `used` disturbs the station of `other`."""
     link = state.links[r, d, other]
-    return link.gain if other != used and link.band == state.links[r, d, used].band else 0.0
+    if other == used or link.band != state.links[r, d, used].band:
+        return 0.0
+    return link.mean_gain if per_subcarrier(state) else link.gain
+
+
+@kernel
+def count_slow_stations(
+    state: State, min_rate_bps: np.ndarray, total_bps: np.ndarray, counts: np.ndarray
+) -> None:
+    """After `launch`, count by run the stations with a floor and an upload, then those below it.
+
+    `total_bps` is scratch space, by station.
+    """
+    for r in range(state.runs.shape[0]):
+        total_bps[:] = -1.0
+        for row in range(state.runs[r].task_rows):
+            task = state.tasks[r, row]
+            if task.running and task.stage == UPLOAD and min_rate_bps[task.station[UPLOAD]] > 0:
+                s = task.station[UPLOAD]
+                total_bps[s] = max(total_bps[s], 0.0) + stage_pace(state, r, task, UPLOAD)[0]
+        for s in range(len(total_bps)):
+            counts[0, r] += total_bps[s] >= 0
+            counts[1, r] += 0 <= total_bps[s] < min_rate_bps[s]
 
 
 @inline
@@ -147,7 +171,7 @@ def fit_station_budgets(
 ) -> None:
     """Scale a task's relay power and server share, given all that is asked of each station."""
     first, last = state.stations[r, task.station[UPLOAD]], state.stations[r, task.station[SERVE]]
-    if task.station[RELAY] >= 0 and asked_at_first_w > first.free_power_w:
+    if task.relay_power_w > 0 and asked_at_first_w > first.free_power_w:
         task.relay_power_w *= first.free_power_w / asked_at_first_w
     if last.kappa > 0 and asked_at_last_w > last.free_power_w:
         task.share[SERVE] *= (last.free_power_w / asked_at_last_w) ** (1 / 3)

@@ -9,6 +9,7 @@ from mecnet.kernels.formulas import (
     LN2,
     cpu_power_w,
     frequency_within_hz,
+    link_rate_bps,
     rate_bps,
     server_speed_hz,
     snr_per_watt,
@@ -20,7 +21,7 @@ from mecnet.kernels.optima import (
     snr_for_energy,
     snr_for_time,
 )
-from mecnet.kernels.routes import Route
+from mecnet.kernels.routes import Route, relays_by_radio, route_has_failed
 from mecnet.kernels.state import NOWHERE, RELAY, SERVE, TOLERANCE, UPLOAD, Record, State
 
 _MARGIN = 1 - 1e-9  # keeps rounding from tipping a plan over a limit on energy
@@ -109,12 +110,16 @@ def offer_now(
 def offer_idle(
     state: State, r: int, d: int, route: Route, share: float, fading: tuple[float, float]
 ) -> Offer:
-    """`share` of everything on an idle route, with the given `fading` on its two hops."""
+    """`share` of everything on an idle route, with the given `fading` on its two hops.
+
+    Nobody knows when a failed station will be back, so a route through one has no gain.
+    """
+    up = not route_has_failed(state, r, route)
     return Offer(
         share,
         share,
         share,
-        state.links[r, d, route.link].mean_gain * fading[0],
+        state.links[r, d, route.link].mean_gain * fading[0] * up,
         _backhaul(state, r, route)[1] * fading[1],
         0.0,
         0.0,
@@ -213,10 +218,10 @@ def _after_upload(
         worth_hz = best_frequency_hz(last.kappa, time_price, price, fastest_hz)
     share = min(offer.server, worth_hz / cpu_hz)
     slowed = worth_hz < min(fastest_hz, offer.server * cpu_hz)
-    serve_s = goal.cycles / (share * server_speed_hz(last, cpu_hz, device.cycles_per_bit))
+    serve_s = goal.cycles / (share * server_speed_hz(last, cpu_hz, goal.cycles / goal.bits))
     cost = price * (last.busy_power_w + cpu_power_w(last.kappa, share * cpu_hz)) * serve_s
     relay_w = relay_s = 0.0
-    if route.uplink != NOWHERE:
+    if relays_by_radio(state, r, route):
         first = state.stations[r, route.first]
         bandwidth_hz, price = state.resources[r, route.last, RELAY].size_hz, station_price(first)
         per_watt = snr_per_watt(
@@ -227,6 +232,9 @@ def _after_upload(
         slowed |= snr < most
         relay_w, relay_s = snr / per_watt, goal.bits / rate_bps(offer.backhaul * bandwidth_hz, snr)
         cost += price * relay_w * relay_s
+    elif route.uplink != NOWHERE:
+        wire = state.resources[r, route.last, RELAY]
+        relay_s = goal.bits / link_rate_bps(run, wire, offer.backhaul, 0.0, 0.0)
     seconds = relay_s + serve_s + route.path_m * run.return_s_per_m
     standby_j = device.standby_power_w * seconds
     cost += waiting_price * seconds

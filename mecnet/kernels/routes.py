@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mecnet.kernels.compiling import inline
-from mecnet.kernels.state import NOWHERE, State
+from mecnet.kernels.state import NOWHERE, RELAY, SMALL_TIER, State
 
 
 class Route(NamedTuple):
@@ -44,4 +44,22 @@ def route_exists(state: State, r: int, d: int, number: int) -> bool:
     if not 0 <= number < route_count(state) or state.devices[r, d].tx_power_w == 0:
         return False
     route = route_at(state, r, d, number)
-    return route.uplink == NOWHERE or state.stations[r, route.first].tx_power_w > 0
+    return route.uplink == NOWHERE or can_relay(state, r, route.first, route.last)
+
+
+@inline
+def can_relay(state: State, r: int, first: int, last: int) -> bool:
+    station = state.stations[r, first]
+    wired = station.tier == SMALL_TIER and state.resources[r, last, RELAY].wired
+    return wired or station.tx_power_w > 0
+
+
+@inline
+def relays_by_radio(state: State, r: int, route: Route) -> bool:
+    return route.uplink != NOWHERE and not state.resources[r, route.last, RELAY].wired
+
+
+@inline
+def route_has_failed(state: State, r: int, route: Route) -> bool:
+    """A failed station keeps its routes, but has nothing free."""
+    return state.stations[r, route.first].failed or state.stations[r, route.last].failed

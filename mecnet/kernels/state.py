@@ -53,6 +53,7 @@ RUN = record(
     drop_price_per_bit="f8",
     task_rows="i8",  # no task runs at or beyond this row
     log_rows="i8",
+    most_arrivals="i8",  # in one slot, over all devices; the log keeps room for them
     interference="?",
     station_budgets="?",
     # Totals of the tasks that arrived after the warm-up.
@@ -68,6 +69,7 @@ RUN = record(
     harvested_j="f8",
     stored_j="f8",
     grid_j="f8",
+    failed_s="f8",  # summed over stations
     # Bins of delay still to be counted. One at a time, each would wait for main memory.
     uncounted="i8",
     uncounted_bins=("u2", UNCOUNTED_DELAYS),
@@ -80,16 +82,18 @@ DEVICE = record(
     standby_power_w="f8",
     power_budget_w="f8",  # infinite without one
     capacity_j="f8",  # infinite on mains power, as is battery_j
-    probability="f8",
-    cycles_per_bit="f8",
-    deadline_s="f8",  # infinite without one
-    delay_price="f8",  # per task and second
+    probability="f8",  # or, where several tasks can arrive in a slot, their mean number
     energy_price="f8",
     queue_limit="i4",
     # The oldest waiting task is here; those behind it are in `queue`, from queue_start on.
     waiting="i4",
     task_bits="f8",
     task_arrived_slot="i8",
+    cycles_per_bit="f8",
+    deadline_s="f8",  # infinite without one
+    delay_price="f8",  # per second
+    task_class="i4",
+    task_sequence="i4",
     queue_start="i4",
     first_task="i4",
     battery_j="f8",
@@ -103,15 +107,19 @@ DEVICE = record(
     stored_j="f8",
     completed="i4",
     dropped="i4",
-    arrived="?",
+    arrived="i4",
     cpu_busy="?",
     radio_busy="?",
+    has_classes="?",
+    x_m="f8",
+    y_m="f8",
 )
 
 LINK = record(station="i4", band="i4", distance_m="f8", mean_gain="f8", gain="f8")
 
 STATION = record(
     tier="i4",
+    failed="?",
     kappa="f8",
     busy_power_w="f8",
     static_power_w="f8",
@@ -130,6 +138,7 @@ STATION = record(
     free_power_w="f8",
     asked_power_w="f8",
     drawing_j="f8",  # this slot so far
+    failed_s="f8",  # of this slot, if it stays as it is
     # The last finished slot.
     drawn_j="f8",
     stored_j="f8",
@@ -138,16 +147,38 @@ STATION = record(
 
 # A band or a server. A unit is a subcarrier where there are any, and else the whole resource.
 RESOURCE = record(
-    size_hz="f8",
+    size_hz="f8",  # of a wire, in bits per second
     units="f8",
     free_units="f8",
     asked_units="f8",
     first_request="i4",
     last_request="i4",
     whole_units="?",
+    wired="?",
 )
 
-WAITING = record(bits="f8", arrived_slot="i8")
+
+class Waiting(NamedTuple):
+    """A task that has not started."""
+
+    bits: float
+    arrived_slot: Any
+    cycles_per_bit: float
+    deadline_s: float
+    delay_price: float
+    task_class: Any  # among those of its group
+    sequence: Any  # among its device's arrivals in that slot
+
+
+WAITING = record(
+    bits="f8",
+    arrived_slot="i8",
+    cycles_per_bit="f8",
+    deadline_s="f8",
+    delay_price="f8",
+    task_class="i4",
+    sequence="i4",
+)
 
 TASK = record(
     running="?",
@@ -163,9 +194,8 @@ TASK = record(
     station=("i4", RESOURCES),  # whose resource each stage uses, or NOWHERE
     share=("f8", RESOURCES),
     remainder="f8",
-    arrived_slot="i8",
+    **{name: WAITING[name] for name in Waiting._fields},
     started_slot="i8",
-    bits="f8",
     cpu_hz="f8",
     tx_power_w="f8",
     relay_power_w="f8",
@@ -222,6 +252,7 @@ class State(NamedTuple):
     stations: np.ndarray  # STATION (runs, stations)
     uplinks: np.ndarray  # LINK (runs, stations, relay reach)
     resources: np.ndarray  # RESOURCE (runs, stations, RESOURCES)
+    carriers: np.ndarray  # float64 (runs, rows, subcarriers): see `subcarriers`; mostly empty
     queue: np.ndarray  # WAITING (runs, places, devices)
     tasks: np.ndarray  # TASK (runs, rows)
     order: np.ndarray  # int64 (runs, devices): scratch space for sorting requests
@@ -255,14 +286,12 @@ class State(NamedTuple):
         needed = 1 + devices + int(self.tasks["running"].sum(axis=1).max())
         if needed > tasks.shape[1]:
             tasks = _widened(tasks, needed + needed // 2)
-        needed = tasks.shape[1] + ENDS_PER_DEVICE * devices + int(self.runs["log_rows"].max())
-        if (log_rows or log.shape[1]) and needed + log_rows > log.shape[1]:
-            log = _widened(log, needed + log_rows)
+        if log_rows or log.shape[1]:
+            rows = self.runs["log_rows"] + self.runs["most_arrivals"]
+            needed = tasks.shape[1] + int((rows + self.devices["waiting"].sum(axis=1)).max())
+            if needed + log_rows > log.shape[1]:
+                log = _widened(log, needed + needed // 2 + log_rows)
         return self._replace(tasks=tasks, log=log)
-
-
-# Waiting tasks of one device that can end in a slot: refused, dropped, and two overdue.
-ENDS_PER_DEVICE = 4
 
 
 def _copy_bytes(array: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A task's life outside its stages: arriving, waiting, and being counted when it ends."""
+"""The end of a task: charging, counting and logging it."""
 
 import math
 
@@ -6,123 +6,32 @@ import numpy as np
 
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import age_s, drop_cost
+from mecnet.kernels.queues import dequeue, oldest_task, waiting_task, write_waiting
 from mecnet.kernels.state import (
     BINS_PER_OCTAVE,
     COMPLETED,
     IN_FLIGHT,
     NO_TASK,
     NOWHERE,
-    QUEUE_FULL,
     RESOURCES,
     SHORTEST_OCTAVE,
     STAGES,
     UNCOUNTED_DELAYS,
     Record,
     State,
+    Waiting,
 )
 
 _STAGE_COUNT = len(STAGES)
 
 
-@kernel
-def open_devices(
-    state: State,
-    first: int,
-    at: int,
-    chance: np.ndarray,
-    bits: np.ndarray,
-    harvest_j: np.ndarray,
-    fading: np.ndarray,
-) -> None:
-    """Begin a slot for the devices from `first` on: fading, harvest and arrivals.
-
-    The draws are shaped (runs, slots, devices[, reach]), and this slot's are at index `at`.
-    A task arrives where `chance` is below the device's probability.
-    """
-    for r in range(chance.shape[0]):
-        run = state.runs[r]
-        for i in range(chance.shape[2]):
-            d = first + i
-            device = state.devices[r, d]
-            for k in range(fading.shape[3]):
-                link = state.links[r, d, k]
-                link.gain = link.mean_gain * fading[r, at, i, k]
-            device.harvest_j = harvest_j[r, at, i]
-            device.cost = device.drawn_j = 0.0
-            device.completed = device.dropped = 0
-            device.arrived = chance[r, at, i] < device.probability
-            if device.arrived:
-                run.arrived += run.slot >= run.warmup
-                _enqueue(state, r, d, bits[r, at, i])
-
-
-@kernel
-def open_stations(
-    state: State, first: int, at: int, harvest_j: np.ndarray, fading: np.ndarray
-) -> None:
-    """Begin a slot for the stations from `first` on: harvest, and fading on their uplinks."""
-    for r in range(harvest_j.shape[0]):
-        for i in range(harvest_j.shape[2]):
-            state.stations[r, first + i].harvest_j = harvest_j[r, at, i]
-            for k in range(fading.shape[3]):
-                uplink = state.uplinks[r, first + i, k]
-                uplink.gain = uplink.mean_gain * fading[r, at, i, k]
-
-
 @inline
-def _enqueue(state: State, r: int, d: int, bits: float) -> None:
-    run, device = state.runs[r], state.devices[r, d]
-    if device.waiting == 0:
-        device.task_bits, device.task_arrived_slot = bits, run.slot
-    elif device.waiting < device.queue_limit:
-        place = state.queue[r, _place(state, device, device.waiting), d]
-        place.bits, place.arrived_slot = bits, run.slot
-    else:
-        _end_unstarted(state, r, d, bits, run.slot, QUEUE_FULL, 0.0)
-        return
-    device.waiting += 1
-
-
-@inline
-def _place(state: State, device: Record, position: int) -> int:
-    return (device.queue_start + position - 1) % state.queue.shape[1]
-
-
-@inline
-def waiting_task(state: State, r: int, d: int, position: int) -> tuple[float, int]:
-    """The bits and arrival slot of a device's waiting task; position 0 is the oldest."""
-    device = state.devices[r, d]
-    if position == 0:
-        return device.task_bits, device.task_arrived_slot
-    place = state.queue[r, _place(state, device, position), d]
-    return place.bits, place.arrived_slot
-
-
-@inline
-def dequeue(state: State, r: int, d: int) -> None:
-    device = state.devices[r, d]
-    device.waiting -= 1
-    if device.waiting == 0:
-        device.task_bits = 0.0
-        device.queue_start = 0  # so short queues touch only the first places
-    else:
-        device.task_bits, device.task_arrived_slot = waiting_task(state, r, d, 1)
-        device.queue_start = _place(state, device, 2)
-
-
-@inline
-def drop_oldest(state: State, r: int, d: int, reason: int, now_s: float) -> None:
-    device = state.devices[r, d]
-    _end_unstarted(state, r, d, device.task_bits, device.task_arrived_slot, reason, now_s)
-    dequeue(state, r, d)
-
-
-@inline
-def blank_task(task: Record, d: int, bits: float, arrived_slot: int, waiting_cost: float) -> None:
+def blank_task(task: Record, d: int, waiting: Waiting, waited_s: float) -> None:
     """Make a row describe a task that has only waited."""
     task.running = False
     task.fate = IN_FLIGHT
-    task.device, task.bits, task.arrived_slot, task.cost = d, bits, arrived_slot, waiting_cost
+    task.device, task.cost = d, waiting.delay_price * waited_s
+    write_waiting(task, waiting)
     task.site = task.link = task.uplink = task.started_slot = NOWHERE
     task.cpu_hz = task.tx_power_w = task.relay_power_w = task.device_j = task.station_j = 0.0
     for resource in range(RESOURCES):
@@ -132,13 +41,16 @@ def blank_task(task: Record, d: int, bits: float, arrived_slot: int, waiting_cos
         task.stage_s[stage] = 0.0
 
 
+@inline
+def drop_oldest(state: State, r: int, d: int, reason: int, now_s: float) -> None:
+    end_unstarted(state, r, d, oldest_task(state.devices[r, d]), reason, now_s)
+    dequeue(state, r, d)
+
+
 @kernel
-def _end_unstarted(
-    state: State, r: int, d: int, bits: float, arrived_slot: int, fate: int, now_s: float
-) -> None:
+def end_unstarted(state: State, r: int, d: int, waiting: Waiting, fate: int, now_s: float) -> None:
     task = state.tasks[r, NO_TASK]
-    waited_s = age_s(state.runs[r], arrived_slot) + now_s
-    blank_task(task, d, bits, arrived_slot, state.devices[r, d].delay_price * waited_s)
+    blank_task(task, d, waiting, age_s(state.runs[r], waiting.arrived_slot) + now_s)
     end_task(state, r, task, fate, now_s)
 
 
@@ -163,6 +75,18 @@ def end_task(state: State, r: int, task: Record, fate: int, now_s: float) -> Non
     if state.log.shape[1]:
         state.log[r, run.log_rows] = task
         run.log_rows += 1
+
+
+@inline
+def unlink(tasks: np.ndarray, device: Record, row: int) -> None:
+    """Take a task that has ended out of its device's list."""
+    if device.first_task == row:
+        device.first_task = tasks[row].next_task
+        return
+    previous = tasks[device.first_task]
+    while previous.next_task != row:
+        previous = tasks[previous.next_task]
+    previous.next_task = tasks[row].next_task
 
 
 @inline
@@ -199,7 +123,7 @@ def take_stock(state: State, counts: np.ndarray) -> None:
             counts[r] += task.running and task.arrived_slot >= run.warmup
         for d in range(state.devices.shape[1]):
             for position in range(state.devices[r, d].waiting):
-                counts[r] += waiting_task(state, r, d, position)[1] >= run.warmup
+                counts[r] += waiting_task(state, r, d, position).arrived_slot >= run.warmup
 
 
 @kernel
@@ -216,5 +140,4 @@ def log_in_flight(state: State, position: int) -> None:
                 run.log_rows += 1
         for d in range(state.devices.shape[1]):
             if position < state.devices[r, d].waiting:
-                bits, arrived_slot = waiting_task(state, r, d, position)
-                _end_unstarted(state, r, d, bits, arrived_slot, IN_FLIGHT, 0.0)
+                end_unstarted(state, r, d, waiting_task(state, r, d, position), IN_FLIGHT, 0.0)

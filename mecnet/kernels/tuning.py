@@ -19,6 +19,7 @@ from mecnet.kernels.formulas import LN2, cpu_power_w
 from mecnet.kernels.granting import interfering_gain
 from mecnet.kernels.jobs import job_goal, job_route, job_station, join, leave, route_job
 from mecnet.kernels.planning import Offer, Plan, offer_now, plan_offload, station_price
+from mecnet.kernels.routes import relays_by_radio
 from mecnet.kernels.state import (
     NOWHERE,
     OFFLOAD,
@@ -108,11 +109,13 @@ def retune(
     job.cost += job.toll
     energy_price = _weigh_upload(state, r, job, offer, plan)
     time_price = max(job.urgency + energy_price * state.devices[r, job.device].standby_power_w, 0.0)
-    if job.uplink != NOWHERE:
+    if relays_by_radio(state, r, job_route(job)):
         price = time_price + station_price(state.stations[r, job.first]) * plan.relay_power_w
         granted_hz = offer.backhaul * state.resources[r, job.last, RELAY].size_hz
         nats = LN2 * job.bits / (granted_hz * plan.relay_s)
         _set_weight(job, RELAY, price * plan.relay_s * (1 + math.expm1(-nats) / nats))
+    elif job.uplink != NOWHERE:
+        _set_weight(job, RELAY, time_price * plan.relay_s)
     _weigh_server(state, r, job, sites[job.last], tolls, plan, time_price)
 
 

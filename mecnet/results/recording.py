@@ -9,7 +9,7 @@ from mecnet.errors import AgentError
 from mecnet.kernels import State
 from mecnet.kernels.tasks import log_in_flight
 from mecnet.results.tables import TableFile, slot_columns, task_columns
-from mecnet.scenario import Scenario
+from mecnet.topology import Network
 
 ROWS_PER_WRITE = 1 << 16
 
@@ -17,8 +17,9 @@ ROWS_PER_WRITE = 1 << 16
 class Recording:
     """The tables that were asked for, and the agent's own metrics."""
 
-    def __init__(self, scenario: Scenario, folder: Path | None, tasks: bool, slots: bool) -> None:
-        self._scenario = scenario
+    def __init__(self, network: Network, folder: Path | None, tasks: bool, slots: bool) -> None:
+        self._network = network
+        self._scenario = scenario = network.scenario
         wanted = {"tasks": tasks, "slots": slots, "records": slots}
         self._files = {
             name: TableFile(folder / f"{name}.parquet")
@@ -37,7 +38,7 @@ class Recording:
             kept = np.arange(state.log.shape[1]) < state.runs["log_rows"][:, None]
             kept &= state.log["arrived_slot"] >= self._scenario.warmup
             tasks = state.log.view(f"V{state.log.itemsize}")[kept].view(state.log.dtype)
-            file.append(task_columns(tasks, np.nonzero(kept)[0], self._scenario.slot))
+            file.append(task_columns(tasks, np.nonzero(kept)[0], self._network))
         state.runs["log_rows"] = 0
 
     def take_slots(self, state: State, slot: int) -> None:

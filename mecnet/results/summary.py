@@ -17,6 +17,7 @@ from mecnet.kernels.state import (
     SITES,
 )
 from mecnet.kernels.tasks import take_stock
+from mecnet.scenario import Scenario
 
 PERCENTILES = (50, 95, 99)
 
@@ -47,6 +48,16 @@ def run_metrics(state: State) -> dict[str, np.ndarray]:
         **_by(SITES, "completed_{}", runs["completed_at"]),
     }
     return {key: values.copy() for key, values in metrics.items()}
+
+
+def uptime(state: State, scenario: Scenario) -> dict[str, np.ndarray]:
+    """Only where a station may fail, or has."""
+    runs = state.runs
+    may_fail = scenario.processes or any(group.outages for group in scenario.stations.values())
+    if not (may_fail or runs["failed_s"].any()):
+        return {}
+    station_s = (runs["slot"] - runs["warmup"]) * runs["slot_s"] * state.stations.shape[1]
+    return {"station_uptime_ratio": np.maximum(1 - ratio(runs["failed_s"], station_s), 0.0)}
 
 
 def _by(names: tuple[str, ...], key: str, columns: np.ndarray) -> dict[str, np.ndarray]:

@@ -27,8 +27,9 @@ Columns = Mapping[str, Any]
 LABELS = {"outcome": ("in_flight", "completed", "dropped"), "reason": DROP_REASONS, "site": SITES}
 
 
-def task_columns(tasks: np.ndarray, run: np.ndarray, slot_s: float) -> Columns:
+def task_columns(tasks: np.ndarray, run: np.ndarray, network: Network) -> Columns:
     """From TASK rows, and the run that each belongs to."""
+    slot_s = network.scenario.slot
     arrived_s = tasks["arrived_slot"] * slot_s
     delay_s = np.where(tasks["fate"] == IN_FLIGHT, np.nan, tasks["delay_s"])
     station, share = tasks["station"], tasks["share"]
@@ -36,6 +37,7 @@ def task_columns(tasks: np.ndarray, run: np.ndarray, slot_s: float) -> Columns:
         "run": run.astype(np.int32),
         "device": tasks["device"],
         "arrived_s": arrived_s,
+        **_workload_columns(tasks, network),
         "started_s": np.where(tasks["started_slot"] < 0, np.nan, tasks["started_slot"] * slot_s),
         "finished_s": arrived_s + delay_s,
         "bits": tasks["bits"],
@@ -54,6 +56,17 @@ def task_columns(tasks: np.ndarray, run: np.ndarray, slot_s: float) -> Columns:
         **{name: tasks[name] for name in ("cpu_hz", "tx_power_w", "relay_power_w")},
         **{f"{stage}_s": tasks["stage_s"][:, index] for index, stage in enumerate(STAGES)},
     }
+
+
+def _workload_columns(tasks: np.ndarray, network: Network) -> Columns:
+    """Only what the scenario's workloads leave open."""
+    groups, columns = network.scenario.devices.values(), {}
+    if any(group.tasks.arrivals for group in groups):
+        columns["sequence"] = tasks["sequence"]
+    if any(group.tasks.classes for group in groups):
+        classes = network.task_classes
+        columns["task_class"] = classes.name[classes.first[tasks["device"]] + tasks["task_class"]]
+    return columns
 
 
 def slot_columns(slots: np.ndarray, numbers: np.ndarray, slot_s: float) -> Columns:
@@ -115,7 +128,7 @@ def _arrow(name: str, values: np.ndarray) -> Any:
     import pyarrow as pa
 
     if values.dtype.kind != "i":
-        return pa.array(values, from_pandas=True)
+        return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
     codes = pa.array(values, mask=values < 0)
     return pa.DictionaryArray.from_arrays(codes, LABELS[name]) if name in LABELS else codes
 

@@ -1,12 +1,12 @@
 """From YAML to a validated, immutable `Scenario`."""
 
 from mecnet.scenario import units
+from mecnet.scenario.groups import DeviceGroup, StationGroup
 from mecnet.scenario.loader import ScenarioLike, bundled, load
-from mecnet.scenario.schema import DeviceGroup, Harvest, Scenario, StationGroup
+from mecnet.scenario.schema import Scenario
 
 __all__ = [
     "DeviceGroup",
-    "Harvest",
     "Scenario",
     "ScenarioLike",
     "StationGroup",

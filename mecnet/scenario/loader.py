@@ -8,6 +8,7 @@ from typing import Any
 
 from mecnet.errors import ScenarioError, nearest
 from mecnet.scenario.files import read_bytes
+from mecnet.scenario.kinds import MODELS
 from mecnet.scenario.nodes import Node, merge, override
 from mecnet.scenario.schema import FORMAT, Scenario
 from mecnet.scenario.strict import validate
@@ -122,8 +123,18 @@ def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
         case _, dict(entries):
             anchored = {k: _anchor_paths(v, folder, (*path, k)) for k, v in entries.items()}
             return node._replace(value=anchored)
-        case ("stations" | "devices", _, "place", "file"), str() | os.PathLike() as file:
-            return node._replace(value=str((folder / Path(file).expanduser()).absolute()))
-        case ("agent",) | ("agents", _, "use"), str(name) if ".py:" in name or "/" in name:
-            return node._replace(value=str((folder / Path(name).expanduser()).absolute()))
-    return node
+        case ("processes",), list(items):
+            return node._replace(value=[_anchor_paths(item, folder, path) for item in items])
+        case ("stations" | "devices", *_, section, "file"), str() | os.PathLike():
+            is_path = section == "place" or section in MODELS
+        case ("agent",) | ("agents", _, "use"), str(name):
+            is_path = ".py:" in name or "/" in name
+        case ("processes",) | ("processes", "use"), str(name):
+            is_path = ".py:" in name
+        case (*_, section, "model"), str(name):
+            is_path = section in MODELS and ".py:" in name
+        case _:
+            is_path = False
+    if not is_path:
+        return node
+    return node._replace(value=str((folder / Path(node.value).expanduser()).absolute()))

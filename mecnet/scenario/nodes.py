@@ -6,17 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mecnet.errors import ScenarioError
+from mecnet.scenario.kinds import PLACE_KINDS, superseded
 
 Key = str | int
-
-# Each kind of placement, with the keys that go with it.
-PLACE_KINDS = {
-    "at": (),
-    "around": ("distance",),
-    "area": ("corner",),
-    "grid": ("spacing", "corner"),
-    "file": (),
-}
 
 
 class Node(NamedTuple):
@@ -69,7 +61,7 @@ def merge(base: Node | None, over: Node, key: str = "") -> Node:
     if key == "place":  # half of one placement and half of another is never meant
         return over
     merged = {name: merge(base.value.get(name), node, name) for name, node in over.value.items()}
-    return over._replace(value=_updated(base.value, merged))
+    return over._replace(value=_updated(base.value, merged, key))
 
 
 def override(base: Node | None, path: list[str], new: Node, key: str = "") -> Node:
@@ -95,10 +87,11 @@ def override(base: Node | None, path: list[str], new: Node, key: str = "") -> No
     parts = next((n for n in range(len(path), 1, -1) if ".".join(path[:n]) in base.value), 1)
     name = ".".join(path[:parts])
     child = override(base.value.get(name), path[parts:], new, name)
-    return base._replace(value=_updated(base.value, {name: child}))
+    return base._replace(value=_updated(base.value, {name: child}, key))
 
 
-def _updated(old: dict[str, Node], new: dict[str, Node]) -> dict[str, Node]:
+def _updated(old: dict[str, Node], new: dict[str, Node], section: str) -> dict[str, Node]:
     """Null removes a key. One that removes nothing stays, so that a misspelling is caught."""
     removed = {key for key, node in new.items() if node.value is None and key in old}
+    removed |= superseded(section, old, new) - new.keys()
     return {key: node for key, node in (old | new).items() if key not in removed}

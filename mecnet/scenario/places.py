@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from mecnet.errors import ScenarioError
-from mecnet.scenario.nodes import PLACE_KINDS
+from mecnet.scenario.kinds import PLACE_KINDS
 from mecnet.scenario.position_files import PositionFile, read_positions
 from mecnet.scenario.strict import KeyProblem, Strict
 from mecnet.scenario.units import POSITIVE, Coordinate, Metres, Whole

@@ -1,8 +1,9 @@
 """Strict, immutable models, and validation errors that point into the user's file."""
 
+import contextlib
 import re
 import typing
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
@@ -42,6 +43,16 @@ class KeyProblem(ValueError):
     def __init__(self, path: Sequence[Key], problem: str) -> None:
         super().__init__(problem)
         self.path = tuple(path)
+
+    @staticmethod
+    @contextlib.contextmanager
+    def beneath(*path: Key) -> Iterator[None]:
+        """Around a check of the model at `path`."""
+        try:
+            yield
+        except KeyProblem as problem:
+            problem.path = (*path, *problem.path)
+            raise
 
 
 def validate(model: type[Model], node: Node, prefix: Sequence[Key] = ()) -> Model:

@@ -55,7 +55,8 @@ dBm_per_Hz = 1e-3 joule; logbase: 10; logfactor: 10
 dBW_per_Hz = joule; logbase: 10; logfactor: 10
 """
 _QUANTITY = re.compile(
-    r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d_]+(?:\s*/\s*[^\W\d_]+)?|%)?"
+    r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
+    r"([^\W\d_]+(?:\s*/\s*[^\W\d_]+|\^?2)?|/\s*[^\W\d_]+|%)?"
 )
 _MILLI_FOR_MEGA = re.compile(r"m(Hz|b|B|bits?|bytes?|bps)\b")
 _HEADER_UNITS = {
@@ -108,6 +109,7 @@ class Quantity:
         if not match[2]:
             return float(match[1])
         unit = re.sub(r"^(dB[mW])/Hz$", r"\1_per_Hz", "".join(match[2].split()))
+        unit = re.sub(r"^/", "1/", re.sub(r"\^?2$", "²", unit))
         if _MILLI_FOR_MEGA.match(unit):
             raise ValueError(f"{problem} (m is milli; write M for mega)")
         if "dB" in unit and abs(float(match[1])) > 1000:
@@ -165,6 +167,13 @@ def _whole(value: Any) -> int:
     return int(number)
 
 
+class _Decibels(Quantity):
+    """A spread in decibels, which unlike a gain has no linear form."""
+
+    def _parse(self, text: str) -> float:
+        return Quantity("", self.expected)(text.strip().removesuffix("dB"))
+
+
 def _reads(unit: str, expected: str) -> BeforeValidator:
     return BeforeValidator(Quantity(unit, expected))
 
@@ -188,3 +197,6 @@ WattsPerHertz = Annotated[float, _reads("W/Hz", "a density such as -174 dBm/Hz")
 CyclesPerBit = Annotated[
     float, _reads("cycle/bit", "a number such as 500, or 5900 cycles/byte"), POSITIVE
 ]
+MetresPerSecond = Annotated[float, _reads("m/s", "a speed such as 1.4 m/s or 50 km/h"), _AT_LEAST_0]
+SquareMetres = Annotated[float, _reads("m²", "an area such as 25 cm2"), _AT_LEAST_0]
+Decibels = Annotated[float, BeforeValidator(_Decibels("dB", "a spread such as 8 dB")), _AT_LEAST_0]

@@ -1,5 +1,7 @@
 """Writing a scenario with every value spelt out, so that it repeats a run exactly."""
 
+import functools
+import operator
 import re
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import yaml
 from mecnet.scenario.position_files import PositionFile
 from mecnet.scenario.schema import Scenario
 
-PLACE_FILE = re.compile(r"place-\d+\.csv")
+PLACE_FILE = re.compile(r"(place|harvest|arrivals|mobility)-\d+\.csv")
 _MAX_INLINE_POSITIONS = 1000
 
 
@@ -26,7 +28,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def write_scenario(scenario: Scenario, path: Path) -> None:
-    """Write `path`, and beside it a copy of the positions that came from files."""
+    """Write `path`, and beside it a copy of what came from each data file."""
     data = scenario.model_dump(mode="json", exclude_none=True)
     for number, ((kind, name), group) in enumerate(scenario.groups.items()):
         table = group.place.table
@@ -36,6 +38,11 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
             file = f"place-{number}.csv"
             table.write(path.with_name(file))
             data[kind][name]["place"] = {"file": file}
+        for key, section in group.sections.items():
+            if table := getattr(section, "table", None):
+                file = f"{key[-1]}-{number}.csv"
+                table.write(path.with_name(file))
+                functools.reduce(operator.getitem, key, data[kind][name])["file"] = file
     text = yaml.dump(
         data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True
     )

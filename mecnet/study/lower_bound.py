@@ -10,7 +10,7 @@ from mecnet.results.summary import ratio, summarize
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.study.hindsight import Hindsight, longest_life_slots, look_back
 from mecnet.study.pricing import Market, least_cost, room_for_options
-from mecnet.topology.network import reaches
+from mecnet.topology.network import per_node, reaches
 
 MOST_OPTIONS = 20_000_000  # slots × devices × routes in one run; about 2 GB
 _OPTIONS_PER_BATCH = 1_000_000
@@ -35,6 +35,7 @@ def bound(
     `track` wraps the loop over batches of runs, for a progress bar such as `tqdm`.
     """
     scenario = load(scenario).with_runs(seed, runs)
+    _require_covered(scenario)
     reach, relay_reach = reaches(scenario)
     nodes = sum(group.size for group in scenario.groups.values())
     options = scenario.slots * nodes * max(reach * (1 + relay_reach), 1)
@@ -54,11 +55,31 @@ def bound(
     return Bound({"seed": scenario.seed, "runs": scenario.runs, **summarize(per_run)}, per_run)
 
 
+def _require_covered(scenario: Scenario) -> None:
+    """The argument needs fixed routes, flat bands, and at most one task, of one kind, per slot."""
+    uncovered = {
+        "processes": scenario.processes,
+        "radio.per_subcarrier": scenario.radio.per_subcarrier,
+    }
+    for name, group in scenario.devices.items():
+        tasks = group.tasks
+        own = {
+            "mobility": group.mobility,
+            "tasks.arrivals": tasks.arrivals,
+            "tasks.classes": tasks.classes,
+        }
+        uncovered |= {f"devices.{name}.{key}": value for key, value in own.items()}
+    if keys := [key for key, value in uncovered.items() if value]:
+        raise UserError(f"cannot bound this scenario: the proof does not cover {', '.join(keys)}")
+
+
 def _bound_run(scenario: Scenario, seen: Hindsight, r: int) -> tuple[float, int]:
     """The bound on a run's cost, and its arrivals."""
     warmup, devices, stations = scenario.warmup, seen.state.devices[r], seen.state.stations[r]
     slot, device = (np.ascontiguousarray(index) for index in np.nonzero(seen.bits[r, warmup:]))
-    static_w = (stations["energy_price"] * stations["static_power_w"]).sum()
+    # Stations are taken never to fail, but one that may is charged no static power.
+    steady = per_node(scenario.stations, lambda group: group.outages is None)
+    static_w = (stations["energy_price"] * stations["static_power_w"] * steady).sum()
     static = static_w * scenario.slot * (scenario.slots - warmup)
     if not len(slot):
         return static, 0

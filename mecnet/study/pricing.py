@@ -58,7 +58,10 @@ def _describe(seen: Hindsight, r: int, market: Market, i: int, number: int, opti
     route = kernels.route_at(state, r, d, number)
     relay_s, return_s = 0.0, route.path_m * run.return_s_per_m
     between_cost = device.delay_price * return_s
-    if route.uplink != NOWHERE:
+    if route.uplink != NOWHERE and state.resources[r, route.last, RELAY].wired:
+        relay_s = bits / state.resources[r, route.last, RELAY].size_hz
+        between_cost += device.delay_price * relay_s
+    elif route.uplink != NOWHERE:
         first, bandwidth_hz = (
             state.stations[r, route.first],
             state.resources[r, route.last, RELAY].size_hz,

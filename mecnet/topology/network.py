@@ -6,20 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from mecnet.scenario import Scenario
 from mecnet.scenario.schema import Group
+from mecnet.topology.nearest import Locator, Nearest
 from mecnet.topology.placement import place_groups
 
 AnyGroup = TypeVar("AnyGroup", bound=Group)
-
-
-class Nearest(NamedTuple):
-    """Stations, nearest first, shaped (runs, nodes, reach)."""
-
-    station: np.ndarray
-    distance_m: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -28,7 +21,7 @@ class Network:
 
     scenario: Scenario
     seeds: Sequence[int]
-    device_position_m: np.ndarray  # (runs, devices, 2)
+    device_position_m: np.ndarray  # (runs, devices, 2), at the start, as is `access`
     station_position_m: np.ndarray  # (runs, stations, 2)
     access: Nearest  # from each device, among stations with an access band
     backhaul: Nearest  # from each station, among macros with a backhaul band
@@ -52,9 +45,23 @@ class Network:
         return Network(self.scenario, self.seeds[one], *positions_m, *nearest)
 
     @functools.cached_property
-    def task_weight(self) -> np.ndarray:
-        """Per device."""
-        return per_node(self.scenario.devices, lambda group: group.tasks.weight)
+    def task_classes(self) -> "TaskClasses":
+        workloads = {name: self.scenario.workload(name) for name in self.scenario.devices}
+        counts = [len(own.names) for own in workloads.values()]
+        names = [label or name for name, own in workloads.items() for label in own.names]
+        return TaskClasses(
+            np.repeat(np.cumsum(counts) - counts, [g.size for g in self.scenario.devices.values()]),
+            np.array(names, dtype=object),
+            np.concatenate([own.weight for own in workloads.values()]),
+        )
+
+
+class TaskClasses(NamedTuple):
+    """Class k of device d is entry `first[d] + k`. A group without classes has one, of its name."""
+
+    first: np.ndarray
+    name: np.ndarray
+    weight: np.ndarray
 
 
 def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -> np.ndarray:
@@ -66,11 +73,17 @@ def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -
 def reaches(scenario: Scenario) -> tuple[int, int]:
     """How many stations a device reaches, and how many macros a small station does."""
     groups = scenario.stations.values()
-    relayed = any(group.tx_power for group in groups)
+    relayed = any(map(scenario.relays, groups))
     return (
         min(scenario.radio.reach, sum(group.size for group in groups if group.access)),
         min(scenario.radio.relay_reach, sum(g.size for g in groups if g.backhaul and relayed)),
     )
+
+
+def locator(scenario: Scenario, stations_m: np.ndarray, band: str) -> Locator:
+    """Among the stations that have an `"access"` or a `"backhaul"` band."""
+    has_band = per_node(scenario.stations, lambda group: bool(getattr(group, band)))
+    return Locator(stations_m, np.flatnonzero(has_band))
 
 
 def build_network(scenario: Scenario, seeds: Sequence[int]) -> Network:
@@ -81,10 +94,8 @@ def build_network(scenario: Scenario, seeds: Sequence[int]) -> Network:
         for kind in ("devices", "stations")
     )
     reach, relay_reach = reaches(scenario)
-    with_access = np.flatnonzero(per_node(scenario.stations, lambda group: bool(group.access)))
-    with_backhaul = np.flatnonzero(per_node(scenario.stations, lambda group: bool(group.backhaul)))
-    access = _nearest(devices_m, stations_m, with_access, reach)
-    backhaul = _nearest(stations_m, stations_m, with_backhaul, relay_reach)
+    access = locator(scenario, stations_m, "access").of_all(devices_m, reach)
+    backhaul = locator(scenario, stations_m, "backhaul").of_all(stations_m, relay_reach)
     for array in (devices_m, stations_m, *access, *backhaul):
         array.flags.writeable = False
     return Network(scenario, seeds, devices_m, stations_m, access, backhaul)
@@ -96,33 +107,3 @@ def _slices(groups: Mapping[str, Group]) -> dict[str, slice]:
         slices[name] = slice(start, start + group.size)
         start += group.size
     return slices
-
-
-def _nearest(
-    from_m: np.ndarray, stations_m: np.ndarray, eligible: np.ndarray, reach: int
-) -> Nearest:
-    shape = (*from_m.shape[:2], reach)
-    if reach == 0:
-        return Nearest(np.empty(shape, dtype=int), np.empty(shape))
-    to_m = stations_m[:, eligible]
-    if (to_m == to_m[0]).all():  # one tree serves every run
-        index, distance_m = _query(KDTree(to_m[0]), from_m.reshape(-1, 2), reach)
-    else:
-        found = [_query(KDTree(to), at, reach) for to, at in zip(to_m, from_m, strict=True)]
-        index, distance_m = map(np.array, zip(*found, strict=True))
-    return Nearest(eligible[index].reshape(shape), distance_m.reshape(shape))
-
-
-def _query(
-    tree: KDTree, points_m: np.ndarray, reach: int, spare: int = 1
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest `reach`, with ties to the lower index, which the tree does not promise."""
-    asked = min(reach + spare, tree.n)
-    distance_m, index = tree.query(points_m, k=range(1, asked + 1))
-    tied = (np.diff(distance_m) == 0).any(axis=1)
-    order = np.lexsort((index[tied], distance_m[tied]))
-    index[tied] = np.take_along_axis(index[tied], order, axis=1)
-    cut = distance_m[:, reach - 1] == distance_m[:, -1]
-    if asked < tree.n and cut.any():
-        index[cut, :reach] = _query(tree, points_m[cut], reach, 4 * spare)[0]
-    return index[:, :reach], distance_m[:, :reach]

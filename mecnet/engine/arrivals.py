@@ -1,0 +1,138 @@
+"""Arrivals as lists of tasks: for groups with classes, or with several tasks in a slot."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from mecnet.engine.draws import Draws, SlotTimes, Source, block_slots, poisson, uniform
+from mecnet.engine.world import Process, World
+from mecnet.kernels import specialize
+from mecnet.kernels.opening import ARRIVAL, TASK_CLASS, receive_tasks
+from mecnet.kernels.sampling import switch_bursts
+from mecnet.scenario import DeviceGroup, Scenario
+from mecnet.scenario.tasks import Arrivals
+from mecnet.streams import stream
+from mecnet.topology import Network
+
+# The number of tasks by run and slot, and their ARRIVAL rows in that order.
+Block = tuple[np.ndarray, np.ndarray]
+
+
+def is_listed(group: DeviceGroup) -> bool:
+    return bool(group.tasks.arrivals or group.tasks.classes)
+
+
+def arrivals(world: World, name: str) -> Process:
+    workload = world.scenario.workload(name)
+    classes = np.zeros(len(workload.names), TASK_CLASS)
+    classes["cycles_per_bit"], classes["deadline_s"] = workload.cycles_per_bit, workload.deadline_s
+    classes["delay_price"] = world.scenario.cost.delay * workload.weight
+    example = np.zeros((1, 1), int), np.zeros(1, ARRIVAL), classes
+    receive = specialize(receive_tasks, world.state, 0, *example)
+    most = world.scenario.devices[name].size  # for which the log has room
+    for counts, rows in arrival_blocks(world.network, name):
+        ends = np.cumsum(counts).reshape(counts.shape)
+        bounds = np.c_[ends[:, 0] - counts[:, 0], ends]
+        if (more := counts.max() - most) > 0:
+            most += more
+            world.state.runs["most_arrivals"] += more
+            world.make_room()
+        for at in range(counts.shape[1]):
+            yield world.clock.opening
+            receive(world.state, at, bounds, rows, classes)
+
+
+def arrival_blocks(network: Network, name: str) -> Iterator[Block]:
+    scenario, workload = network.scenario, network.scenario.workload(name)
+    width = scenario.devices[name].size * max(workload.per_slot, 1)
+    slots = block_slots(len(network.seeds), width, scenario.slots)
+    rngs = [stream(seed, "sizes", "devices", name) for seed in network.seeds]
+    replay = workload.replay
+    for counts, rows in (_replayed if replay else _drawn)(network, name, slots):
+        chance = np.concatenate([rng.random(n) for rng, n in zip(rngs, counts.sum(1), strict=True)])
+        given = rows["task_class"] if replay and replay.task_class is not None else None
+        rows["task_class"], bits = workload.draw(chance, given)
+        if not replay or replay.bits is None:
+            rows["bits"] = bits
+        yield counts, rows
+
+
+def _replayed(network: Network, name: str, slots: int) -> Iterator[Block]:
+    scenario, group = network.scenario, network.scenario.devices[name]
+    replay, trace, runs = scenario.workload(name).replay, group.tasks.trace, len(network.seeds)
+    assert replay and trace
+    rows = np.zeros(len(replay.row), ARRIVAL)
+    named = np.array(group.traced_devices(), int)
+    rows["device"] = named[trace.device[replay.row]] if len(named) else replay.row % group.size
+    rows["device"] += network.device_groups[name].start
+    rows["chance"] = -1.0
+    for field, values in (("task_class", replay.task_class), ("bits", replay.bits)):
+        rows[field] = 0 if values is None else values
+    plain = rows.view(f"V{rows.itemsize}")  # which numpy copies many times faster
+    for first in range(0, scenario.slots, slots):
+        bounds = np.searchsorted(replay.slot, np.arange(first, first + slots + 1))
+        own = np.tile(plain[bounds[0] : bounds[-1]], runs).view(ARRIVAL)
+        yield np.tile(np.diff(bounds), (runs, 1)), own
+
+
+def _drawn(network: Network, name: str, slots: int) -> Iterator[Block]:
+    scenario, group = network.scenario, network.scenario.devices[name]
+    draws = Draws([_source(scenario, group)], network.seeds, ("devices", name), slots)
+    (block,), first = draws.blocks, network.device_groups[name].start
+    devices = np.broadcast_to(np.arange(first, first + group.size), block.shape).ravel()
+    for _ in range(0, scenario.slots, draws.slots):
+        draws.refill()
+        # With a probability, each device has a task that may not come, since the load can be set.
+        counts = block.astype(int) if group.tasks.arrivals else np.ones(block.shape, int)
+        rows = np.empty(counts.sum(), ARRIVAL)
+        rows["device"] = np.repeat(devices, counts.ravel())
+        rows["chance"] = -1.0 if group.tasks.arrivals else block.ravel()
+        yield counts.sum(axis=2), rows
+
+
+def _source(scenario: Scenario, group: DeviceGroup) -> Source:
+    """Of counts, or under a probability of uniform numbers."""
+    model, source = group.tasks.arrivals, Source("arrivals", (group.size,), sampler=uniform)
+    if model is None:
+        return source
+    if model.model == "poisson":
+        return source._replace(transform=poisson((model.rate or 0.0) * scenario.slot))
+    start = _own if model.is_own else _bursty
+    return source._replace(sampler=lambda rng: start(scenario, model, group.size, rng))
+
+
+def _bursty(
+    scenario: Scenario, model: Arrivals, count: int, rng: np.random.Generator
+) -> Callable[[np.ndarray], None]:
+    """Each device's state is that of a two-state Markov process, looked at on each boundary."""
+    assert model.calm_for and model.burst_for
+    renewed = -math.expm1(-scenario.slot * (1 / model.calm_for + 1 / model.burst_for))
+    begin, stay = renewed * model.burst_share, 1 - renewed * (1 - model.burst_share)
+    calm, burst = (poisson((hz or 0.0) * scenario.slot) for hz in (model.rate, model.burst_rate))
+    bursting = rng.random(count) < model.burst_share
+
+    def fill(out: np.ndarray) -> None:
+        state, chance = rng.random((len(out), 2, count)).swapaxes(0, 1).copy()
+        switch_bursts(state, bursting, stay, begin)
+        out[:] = chance
+        calm(out)
+        burst(chance)
+        np.copyto(out, chance, where=state > 0)
+
+    return fill
+
+
+def _own(
+    scenario: Scenario, section: Arrivals, count: int, rng: np.random.Generator
+) -> Callable[[np.ndarray], None]:
+    times, model = (
+        SlotTimes(scenario),
+        section.own_model(count=count, slot_s=scenario.slot, rng=rng),
+    )
+
+    def fill(out: np.ndarray) -> None:
+        starts_s = times.take(len(out))
+        section.own_counts(model, starts_s, out[: len(starts_s)])
+
+    return fill

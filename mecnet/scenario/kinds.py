@@ -1,0 +1,70 @@
+"""Sections that come in several kinds, and the keys that go with each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+PLACE_KINDS = {
+    "at": (),
+    "around": ("distance",),
+    "area": ("corner",),
+    "grid": ("spacing", "corner"),
+    "file": (),
+}
+
+_TRACE = ("file", "dates?", "start?")
+_THREE_GPP = ("frequency", "sight?", "station_height?", "terminal_height?")
+
+# By section and model. A key that ends in `?` may be left out; those under `*` go with any model.
+MODELS: dict[str, dict[str, tuple[str, ...]]] = {
+    "path_loss": {
+        "*": ("shadowing?",),
+        "power_law": ("exponent", "gain_at_1m"),
+        "uma": _THREE_GPP,
+        "umi": _THREE_GPP,
+    },
+    "harvest": {
+        "*": ("max_power?",),
+        "poisson": ("power", "packet"),
+        "uniform": ("power",),
+        "constant": ("power",),
+        "rf": ("power", "fading?", "saturation?", "steepness?", "midpoint?"),
+        "trace": (*_TRACE, "scale?", "repeat?"),
+        "solar": ("file", "start?", "area", "efficiency", "repeat?"),
+    },
+    "arrivals": {
+        "*": (),
+        "poisson": ("rate",),
+        "bursty": ("rate", "burst_rate", "calm_for", "burst_for"),
+        "trace": _TRACE,
+    },
+    "mobility": {"*": (), "waypoint": ("speed", "pause?", "area?", "corner?"), "trace": _TRACE},
+}
+
+
+def keys_of(section: str, model: str) -> dict[str, bool]:
+    """The keys that go with a built-in model or a user's own, and whether each is required."""
+    keys = ("model?", *MODELS[section]["*"], *MODELS[section].get(model, ("settings?",)))
+    return {key.rstrip("?"): not key.endswith("?") for key in keys}
+
+
+def superseded(section: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> set[str]:
+    """The keys of `old` that belong to a kind which `new` replaces. Both hold nodes."""
+    given = {key: node.value for key, node in new.items() if node.value is not None}
+    if section in MODELS and "model" in given:
+        if "model" in old and old["model"].value == given["model"]:
+            return set()
+        # One model's file or settings would mean nothing to another.
+        return old.keys() - (keys_of(section, str(given["model"]).lower()).keys() - _OWN)
+    if section in _RIVALS:
+        one, other = _RIVALS[section]
+        return (other if one & given.keys() else set()) | (one if other & given.keys() else set())
+    if section == "radio" and str(given.get("fading", "rician")).lower() != "rician":
+        return {"k_factor"}
+    return set()
+
+
+_OWN = {"file", "dates", "start", "settings"}
+_RIVALS = {
+    "tasks": ({"probability"}, {"arrivals"}),
+    "backhaul": ({"rate"}, {"bandwidth", "subcarriers", "path_loss"}),
+}

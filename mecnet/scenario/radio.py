@@ -1,0 +1,100 @@
+"""The keys of channels and bands."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mecnet.scenario import units
+from mecnet.scenario.models import PathLossModel
+from mecnet.scenario.plugins import Reference
+from mecnet.scenario.sections import Frequency, Section, model_field
+from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
+from mecnet.scenario.units import POSITIVE, Number, Whole
+
+MAX_FADING_SUBCARRIERS = 4096
+
+Subcarriers = Annotated[Whole, Field(ge=1, le=65536)]
+Rate = Annotated[units.BitsPerSecond, POSITIVE]
+
+
+class PathLoss(Section):
+    SECTION, BASE = "path_loss", PathLossModel
+
+    model: Reference = model_field(SECTION, "power_law")
+    exponent: Annotated[Number, Field(le=10)] | None = Field(
+        None, description="The gain falls as distance to this power."
+    )
+    gain_at_1m: Annotated[units.Gain, Field(le=1)] | None = Field(
+        None, description="The gain at 1 m and closer."
+    )
+    frequency: Annotated[units.Hertz, Field(ge=0.5e9, le=100e9)] | None = Field(
+        None, description="The carrier's, from 0.5 to 100 GHz."
+    )
+    sight: Annotated[Literal["los", "nlos", "random"], ANY_CASE] | None = Field(
+        None, description="Line of sight; by default `random`, with the standard's probability."
+    )
+    station_height: Annotated[units.Metres, Field(gt=1, le=150)] | None = Field(
+        None, description="25 m for `uma` and 10 m for `umi`, if absent."
+    )
+    terminal_height: Annotated[units.Metres, Field(ge=1.5, le=22.5)] | None = Field(
+        None, description="Of the sender; 1.5 m if absent."
+    )
+    shadowing: Annotated[units.Decibels, Field(le=30)] | None = Field(
+        None, description="The deviation of log-normal shadowing."
+    )
+
+
+class Radio(Strict):
+    path_loss: PathLoss | None = Field(None, description="For each band without its own.")
+    fading: Annotated[Literal["none", "rayleigh", "rician"], ANY_CASE] = Field(
+        "none", description="Per link and slot."
+    )
+    k_factor: Annotated[units.Gain, Field(le=1e6)] | None = Field(
+        None, description="With `rician`: direct over scattered power."
+    )
+    doppler: units.Hertz | None = Field(
+        None, description="Correlates fading in time; without it, slots are independent."
+    )
+    per_subcarrier: bool = Field(False, description="Each subcarrier fades on its own.")
+    noise: units.WattsPerHertz = Field(10**-20.4, description="Noise density: -174 dBm/Hz.")
+    interference: bool = Field(True, description="Between cells that share a band.")
+    propagation: bool = Field(True, description="Count the round trip at the speed of light.")
+    reach: Whole = Field(8, ge=1, le=1024, description="Nearest stations that a device can use.")
+    relay_reach: Whole = Field(2, ge=2, le=64, description="Nearest macros for a small station.")
+
+    @model_validator(mode="after")
+    def _fits_fading(self) -> Self:
+        if self.fading == "rician" and self.k_factor is None:
+            raise KeyProblem(["k_factor"], "required by rician fading: a ratio such as 6 dB")
+        if self.fading != "rician" and self.k_factor is not None:
+            raise KeyProblem(["k_factor"], "goes with `fading: rician` only")
+        for key in ("doppler", "per_subcarrier"):
+            if self.fading == "none" and getattr(self, key):
+                raise KeyProblem([key], "needs `fading`: rayleigh or rician")
+        return self
+
+
+class Access(Strict):
+    bandwidth: Frequency = Field(description="Of the whole band.")
+    subcarriers: Subcarriers | None = Field(
+        None, description="OFDMA: grant whole subcarriers. Without it, any share."
+    )
+    band: str | None = Field(None, description="Equal names interfere; by default, the tier's.")
+    path_loss: PathLoss | None = Field(None, description="In place of `radio.path_loss`.")
+    min_rate: Rate | None = Field(None, description="Count the slots whose uploads total less.")
+
+
+class Backhaul(Strict):
+    bandwidth: Frequency | None = Field(None, description="Of a radio backhaul.")
+    subcarriers: Subcarriers | None = Field(None, description="As for `access`.")
+    path_loss: PathLoss | None = Field(None, description="In place of `radio.path_loss`.")
+    rate: Rate | None = Field(None, description="Of a wired backhaul, in place of the above.")
+
+    @model_validator(mode="after")
+    def _radio_or_wire(self) -> Self:
+        if self.rate is None and self.bandwidth is None:
+            raise ValueError("expected a `bandwidth`, or the `rate` of a wire")
+        for key, value in self:
+            if self.rate and value is not None and key != "rate":
+                raise KeyProblem([key], "does not go with the `rate` of a wire")
+        return self

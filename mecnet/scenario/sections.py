@@ -1,0 +1,151 @@
+"""Sections with a `model`, which is a built-in one or a user's class, and may read a file."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from mecnet.errors import ScenarioError, suggest
+from mecnet.scenario import units
+from mecnet.scenario.kinds import MODELS, keys_of
+from mecnet.scenario.models import Model
+from mecnet.scenario.nodes import Node
+from mecnet.scenario.plugins import Keywords, Reference, Settings, find_member
+from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict, validate
+
+Duration = Annotated[units.Seconds, units.POSITIVE]
+Frequency = Annotated[units.Hertz, units.POSITIVE]
+
+# What is typical of a user's model is estimated from about this many values.
+_TRIAL_VALUES, _MOST_TRIAL_SLOTS, _FEWEST_TRIAL_SLOTS = 100_000, 500, 50
+
+
+def model_field(section: str, default: Any = ...) -> Any:
+    names = ", ".join(f"`{name}`" for name in MODELS[section] if name != "*")
+    return Field(default, description=f"{names}, or your own `file.py:Class`.")
+
+
+class Section(Strict):
+    """Which keys go with which model is in `kinds.MODELS`."""
+
+    SECTION: ClassVar[str]
+    BASE: ClassVar[type[Model]]
+
+    model: Reference
+    settings: Keywords | None = Field(None, description="For your own model.")
+
+    @field_validator("model")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        known = [model for model in MODELS[cls.SECTION] if model != "*"]
+        if ":" in name:
+            return name
+        if name.endswith(".py"):
+            raise ValueError(f"name the class too: {name}:ClassName")
+        if name.lower() not in known:
+            raise ValueError(f"no model named {name!r}; {suggest(name, known)}")
+        return name.lower()
+
+    @model_validator(mode="after")
+    def _has_its_keys(self) -> Self:
+        keys = keys_of(self.SECTION, self.model)
+        for key, value in self:
+            if value is None and keys.get(key):
+                raise KeyProblem([key], f"required by the {self.model} model")
+            if value is not None and key not in keys:
+                own = "; your own model's go under `settings`" if self.is_own else ""
+                raise KeyProblem([key], f"does not go with the {self.model} model{own}")
+        return self
+
+    @property
+    def is_own(self) -> bool:
+        return ":" in self.model
+
+    def own_class(self) -> type[Any]:
+        """Runs the user's file, which loading a scenario never does."""
+
+        def fits(value: Any) -> bool:
+            return isinstance(value, type) and issubclass(value, self.BASE)
+
+        kind = find_member(self.model, "class", fits, ScenarioError)
+        if not fits(kind):
+            raise ScenarioError(f"{self.model} is not a subclass of mecnet.{self.BASE.__name__}")
+        if not (isinstance(kind.Settings, type) and issubclass(kind.Settings, Settings)):
+            raise ScenarioError("its Settings must be `class Settings(mecnet.Settings)`")
+        return kind
+
+    def own_model(self, **attributes: Any) -> Any:
+        """A new instance of the user's class; with `attributes`, reset for a run."""
+        kind = self.own_class()
+        model = kind(**self.settings or {})
+        model.settings = validate(kind.Settings, Node.of(self.settings or {}, self.model))
+        if attributes:
+            vars(model).update(attributes)
+            model.reset()
+        return model
+
+    @contextlib.contextmanager
+    def blamed(self, method: str, expected: str) -> Iterator[None]:
+        """Around storing or checking what a user's model returned."""
+        try:
+            yield
+        except (TypeError, ValueError) as error:
+            raise ScenarioError(
+                f"{self.model}: {method}() must return {expected}; {error}"
+            ) from None
+
+
+def trial_times_s(count: int, slot_s: float, slots: int) -> np.ndarray:
+    """Starts of slots spread over a run, at which to try a user's model."""
+    wanted = min(max(_TRIAL_VALUES // count, _FEWEST_TRIAL_SLOTS), _MOST_TRIAL_SLOTS, slots)
+    return np.arange(wanted) * slots // wanted * slot_s
+
+
+class FileSection(Section):
+    """A section whose model may be a trace."""
+
+    file: str | None = Field(None, description="See [data files](data-files.md).")
+    dates: Annotated[Literal["day_first", "month_first"], ANY_CASE] | None = Field(
+        None, description="How to read 01/02/2024, where the file does not show it."
+    )
+    start: float | str | None = Field(
+        None, description="Where in the file the run begins: a date, or a time such as `6 h`."
+    )
+
+    _table: Any = PrivateAttr(None)
+    _start_s: float = PrivateAttr(0.0)
+
+    def _read(self, path: Path) -> Any:
+        raise NotImplementedError
+
+    @model_validator(mode="after")
+    def _load(self) -> Self:
+        if self.file is not None and self._table is None:
+            try:
+                self._table = self._read(Path(self.file))
+            except ScenarioError as error:
+                raise KeyProblem(["file"], str(error)) from None
+            try:
+                self._start_s = self._find_start_s()
+            except ValueError as error:
+                raise KeyProblem(["start"], str(error)) from None
+        return self
+
+    def _find_start_s(self) -> float:
+        try:
+            return units.Quantity("s", "a time")(self.start or 0.0)
+        except ValueError:
+            return self._table.offset_s(str(self.start))
+
+    @property
+    def table(self) -> Any:
+        """What `file` held when the scenario was loaded."""
+        return self._table
+
+    @property
+    def start_s(self) -> float:
+        """The time in `table` at which the run begins."""
+        return self._start_s

@@ -1,0 +1,114 @@
+"""A study cut into cells: each is one agent at one point, on one batch of seeds."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mecnet.errors import UserError
+from mecnet.results.intervals import BOUND
+from mecnet.scenario import Scenario
+from mecnet.study import cells
+from mecnet.study.design import Design, Point
+from mecnet.study.entrants import Entrants
+from mecnet.study.parcels import Parcel, pack
+from mecnet.study.sources import OWN_PACKAGES, package_digest
+
+MAX_CELLS = 200_000
+_RUNS_PER_CELL, _DEVICE_SLOTS_PER_CELL = 32, 2_000_000
+
+
+class Work(NamedTuple):
+    """What a worker is asked to do. Equal keys give equal results."""
+
+    key: str
+    function: Callable[..., Any]
+    parcels: tuple[Parcel, ...]
+    options: dict[str, Any]
+    name: str  # for people
+
+
+class Cell(NamedTuple):
+    point: Point
+    agent: str
+    work: Work
+    training: Work | None = None  # which gives it weights
+
+
+class Plan:
+    """The cells, in the order of the tables. Nothing here depends on who will run them."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.own_code = design, package_digest(*OWN_PACKAGES)
+        self.learners: set[str] = set()
+        self.paths: set[str] = set()
+        self._entrants = Entrants(design)
+        self._base = pack_scenario(design.base)
+        trainings = design.training.seeds if self._learns() else 1
+        batches = sum(len(self._batches(point.scenario)) for point in design.points)
+        if batches * len(design.agents) * trainings > MAX_CELLS:
+            raise UserError(f"this study exceeds the limit of {MAX_CELLS:,} cells; divide it")
+        self.cells = [cell for point in design.points for cell in self._cells(point)]
+
+    def _learns(self) -> bool:
+        scenario = self.design.points[0].scenario
+        return any(self._entrants.at(label, scenario).learns for label in self.design.agents)
+
+    def _batches(self, scenario: Scenario) -> range:
+        """The first seed of each."""
+        device_slots = scenario.slots * sum(group.size for group in scenario.devices.values())
+        size = min(math.ceil(_DEVICE_SLOTS_PER_CELL / device_slots), _RUNS_PER_CELL)
+        return range(self.design.seed, self.design.seed + self.design.runs, size)
+
+    def _cells(self, point: Point) -> list[Cell]:
+        design, scenario = self.design, pack_scenario(point.scenario)
+        firsts = self._batches(point.scenario)
+        batches = [{"seed": seed, "runs": min(firsts.step, firsts.stop - seed)} for seed in firsts]
+        settings = zip(design.axes, point.values, strict=True)
+        place = "".join(f", {a.key} = {a.text(value)} {a.unit}".rstrip() for a, value in settings)
+        made = []
+        for label in design.agents:
+            entrant = self._entrants.at(label, point.scenario)
+            self.paths |= {label} if entrant.is_path else set()
+            trainings: list[Work | None] = [None]
+            if entrant.learns:
+                self.learners.add(label)
+                on, where = (scenario, place) if design.training.per_point else (self._base, "")
+                budget = design.training.model_dump(include={"slots", "minutes"})
+                trainings = [
+                    self._work(
+                        cells.train_once,
+                        (on, entrant.parcel),
+                        {"seed": seed, **budget},
+                        f"training of {label}{where}",
+                    )
+                    for seed in range(design.seed, design.seed + design.training.seeds)
+                ]
+            parcels = scenario, entrant.parcel
+            works = [self._work(cells.evaluate, parcels, each, label + place) for each in batches]
+            made += [Cell(point, label, work, training) for training in trainings for work in works]
+        for batch in batches if design.keys.bound else ():
+            made.append(
+                Cell(point, BOUND, self._work(cells.find_bound, (scenario,), batch, BOUND + place))
+            )
+        return made
+
+    def _work(
+        self, function: Any, parcels: tuple[Parcel, ...], options: dict[str, Any], name: str
+    ) -> Work:
+        key = key_of(self.own_code, function.__name__, [each.key for each in parcels], options)
+        first, runs = options["seed"], options.get("runs", 1)
+        seeds = f"seed {first}" if runs == 1 else f"seeds {first} to {first + runs - 1}"
+        return Work(key, function, parcels, options, f"{name}, {seeds}")
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def pack_scenario(scenario: Scenario) -> Parcel:
+    """The world alone, with its data and its users' code. Agents and seeds travel apart."""
+    world = {
+        key: value for key, value in scenario if key not in ("agent", "agents", "seed", "runs")
+    }
+    return pack(Scenario.model_validate(world), getattr(scenario, "code_files", ()))

@@ -1,0 +1,96 @@
+"""A worker process: it reads jobs from standard input, and answers on standard output."""
+
+import os
+import pickle
+import queue
+import random
+import shutil
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numba.core.event
+import numpy as np
+
+from mecnet.errors import UserError
+from mecnet.study.parcels import Desk, Parcel
+from mecnet.study.sources import OWN_PACKAGES, is_library, package_digest
+
+
+class Job(NamedTuple):
+    """A call of `work` with what the parcels hold, and then the `options`."""
+
+    work: Callable[..., Any]
+    parcels: tuple[Parcel, ...]
+    options: dict[str, Any]
+    own_code: str  # the digest of the sender's mecnet
+    working_folder: str
+
+
+class Failure(NamedTuple):
+    message: str
+    traceback: str = ""
+
+
+class _CompileNotice(numba.core.event.RecordingListener):
+    def on_start(self, event: object) -> None:
+        numba.core.event.unregister("numba:compile", self)
+        print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
+
+
+def serve(scratch: str, announce: bool) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # An agent's own print() and input() must not touch the conversation.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    tempfile.tempdir = scratch
+    if announce:
+        numba.core.event.register("numba:compile", _CompileNotice())
+    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, jobs, scratch), daemon=True).start()
+    desk, own_code = Desk(Path(scratch)), package_digest(*OWN_PACKAGES)
+    while True:
+        pickle.dump(_answer(jobs.get(), desk, own_code), replies)
+        replies.flush()
+
+
+def _listen(requests: IO[bytes], jobs: queue.SimpleQueue[bytes], scratch: str) -> None:
+    """Input ends when the sender closes it or is killed. Then nobody waits for the job at hand."""
+    try:
+        while True:
+            jobs.put(pickle.load(requests))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+
+def _answer(request: bytes, desk: Desk, own_code: str) -> Any:
+    try:
+        job = pickle.loads(request)
+        if job.own_code != own_code:
+            raise UserError(
+                "this worker's mecnet differs from the one that began the study; "
+                "install the same everywhere, and start again"
+            )
+        # So that even an agent which draws from the global generators repeats.
+        random.seed(job.options["seed"])
+        np.random.seed(job.options["seed"] % 2**32)  # noqa: NPY002
+        return job.work(*desk.open(job.parcels, job.working_folder), **job.options)
+    except (Exception, SystemExit) as error:
+        return Failure(desk.original(_message(error)), desk.original(traceback.format_exc()))
+
+
+def _message(error: BaseException) -> str:
+    places = [
+        f"{frame.f_code.co_filename}:{line}: "
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in OWN_PACKAGES
+        and not is_library(frame.f_code.co_filename)
+    ]
+    kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+    return f"{''.join(places[-1:])}{kind}{error}"

@@ -119,8 +119,12 @@ class Replay extends NetworkMap {
     this.sizeStations(10);
     this.paintCells();
     this.paintRoutes(shrink);
-    this.devices.forEach((node) => this.paintDevice(node, 7 * shrink));
-    this.stations.forEach((node) => this.paintStation(node));
+    const painters = [
+      () => this.devices.forEach((node) => this.paintDevice(node, 7 * shrink)),
+      () => this.stations.forEach((node) => this.paintStation(node)),
+    ];
+    // A crowd must not hide a station, nor a station one of a few devices.
+    for (const paint of this.devices.length > 50 ? painters : painters.reverse()) paint();
     this.numberStations(1.7);
     this.point(this.pointer);
   }

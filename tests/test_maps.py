@@ -186,3 +186,13 @@ def test_mistakes_get_a_message_and_lose_nothing(arguments, message, tmp_path, m
         main(["show", *arguments])
     assert message in capsys.readouterr().err
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+def test_a_wire_links_small_stations_that_have_no_radio_to_relay_with():
+    wired = {"stations.small.tx_power": None, "stations.macro.backhaul": None}
+    drawn = mecnet.show(
+        mecnet.load(mecnet.load("three-tier", wired), {"stations.macro.backhaul.rate": "1 Gbit/s"})
+    )
+    edges = {(a, b) for a, b, kind in drawn.graph.edges(data="kind") if kind == "backhaul"}
+    assert len(edges) == 8
+    assert edges == {(f"station:{a}", f"station:{b}") for a, b, _ in drawn.scene.backhaul}

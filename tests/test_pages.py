@@ -135,6 +135,24 @@ def test_a_runs_report_has_its_charts_and_shares(visit, result):
         assert [float(text[:-2]) for text in shown] == pytest.approx(expected, abs=0.051)
 
 
+def test_the_replay_follows_moving_devices_and_failing_stations(visit, tmp_path):
+    (tmp_path / "walk.csv").write_text("time_s,device,x,y\n0,0,100,0\n0.2,0,0,100\n")
+    scenario = one_cell(
+        phone__mobility={"model": "trace", "file": tmp_path / "walk.csv"},
+        cell__outages={"schedule": [{"start": 0.05, "end": 0.1}]},
+    )
+    mecnet.run(scenario, "local", out=tmp_path / "run")
+    page = visit(mecnet.report(tmp_path / "run"))
+    bounds_m = mecnet.show(scenario).scene.bounds_m
+    for slot, failed in ((0, False), (5, True), (9, True), (10, False), (19, False)):
+        page.fill("#scrub", str(slot))
+        page.evaluate(NEXT_PAINT)
+        x_m, y_m = 100 - 5 * slot, 5 * slot
+        assert f"x {x_m:.1f} m, y {y_m:.1f} m" in tip_at(page, bounds_m, np.array([x_m, y_m]))
+        assert ("failed" in tip_at(page, bounds_m, np.zeros(2))) == failed
+        assert tally(page)["Failed stations"] == str(int(failed))
+
+
 def test_the_map_tells_of_nodes_and_pans_and_zooms(visit, tmp_path):
     scene = mecnet.show("three-tier", tmp_path / "map.html").scene
     page = visit(tmp_path / "map.html")

@@ -53,17 +53,15 @@ class Frames:
             self._rows[name] = np.nan if _FRAME[name].kind == "f" else NOWHERE
         self._rows["x_m"], self._rows["y_m"] = positions_m.T
         self._devices, self._stations = np.split(self._rows, [len(chosen)], axis=1)
-        self._devices["computing"] = self._stations["failed"] = 0
+        self._devices["computing"] = 0
 
     def take_start(self, frame: int, state: State) -> None:
         """Look at a slot whose tasks have just been launched."""
         devices, stations = self._devices[frame], self._stations[frame]
         for name in ("x_m", "y_m", "battery_j", "waiting"):
-            if name in (state.devices.dtype.fields or ()):
-                devices[name] = state.devices[name][0, self._chosen]
+            devices[name] = state.devices[name][0, self._chosen]
         for name in ("battery_j", "idle_helpers", "failed"):
-            if name in (state.stations.dtype.fields or ()):
-                stations[name] = state.stations[name][0]
+            stations[name] = state.stations[name][0]
 
         tasks = state.tasks[0]
         running = np.flatnonzero(tasks["running"])

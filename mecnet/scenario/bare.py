@@ -10,7 +10,7 @@ from mecnet.scenario.schema import Scenario
 from mecnet.scenario.strict import FrozenDict, validate
 
 # Stand-ins, which make the file valid and change no position or link.
-_RUN = {"slot": 1e-3, "slots": 10**11, "cost": {"drop": 0}}
+_RUN = {"slot": 1e-3, "slots": 1, "cost": {"drop": 0}}
 _RADIO = {"radio": {"path_loss": {"exponent": 2, "gain_at_1m": 1}}}
 _DEVICE = {
     "cpu": 1,
@@ -45,6 +45,8 @@ def load_layout(
 
 def _completed(root: Node) -> Scenario:
     missing: dict[str, object] = {key: _RUN[key] for key in _RUN if key not in root.value}
+    if "slots" in missing:
+        root.value.pop("warmup", None)
     if "path_loss" not in _entries(root, "radio"):
         missing |= _RADIO
     groups = _entries(root, "devices")

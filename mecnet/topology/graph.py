@@ -34,8 +34,9 @@ def graph_of(network: Network) -> nx.DiGraph:
 
     for name, members in network.station_groups.items():
         group = scenario.stations[name]
+        link = "backhaul" if scenario.relays(group) else None
         for index in range(members.start, members.stop):
-            node = add("station", index, group.tier, name, "backhaul" if group.tx_power else None)
+            node = add("station", index, group.tier, name, link)
             for number in range(group.helpers.count if group.helpers else 0):
                 helper = f"helper:{index}:{number}"
                 result.add_node(helper, **result.nodes[node] | {"tier": "helper"})

@@ -62,7 +62,7 @@ def scene_of(network: Network, visited_m: np.ndarray | None = None) -> Scene:
     users_m = devices_m if visited_m is None else np.concatenate([devices_m, visited_m])
     with_access = np.flatnonzero(per_node(scenario.stations, lambda group: bool(group.access)))
     senders = np.flatnonzero(per_node(scenario.devices, lambda group: group.tx_power))
-    relays = np.flatnonzero(per_node(scenario.stations, lambda group: group.tx_power))
+    relays = np.flatnonzero(per_node(scenario.stations, scenario.relays))
     cells = cells_of(stations_m[with_access], users_m)
     shown_m = np.concatenate([stations_m, users_m, *cells.values()])
     return Scene(

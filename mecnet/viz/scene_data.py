@@ -79,6 +79,8 @@ def _facts(group: Group) -> list[str]:
     for name in ("access", "backhaul"):
         if bandwidth_hz := getattr(getattr(group, name, None), "bandwidth", None):
             facts.append(f"{name} {hertz(bandwidth_hz)}")
+    if rate_bps := getattr(getattr(group, "backhaul", None), "rate", None):
+        facts.append(f"wired backhaul {EngFormatter('bit/s')(rate_bps)}")
     if group.battery:
         facts.append(f"battery of {EngFormatter('J')(group.battery.capacity)}")
     return facts

@@ -15,7 +15,7 @@ _MONTH_OF = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for letters in (3, 4, 9)
 }
-_FILLER = re.compile(r"\b((mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|at|of)\b|t$")
+_FILLER = re.compile(r"\b((mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|at|of)\b|(?<=\d)t$")
 _AFTER_CLOCK = re.compile(
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?P<name>z\b|utc|gmt|[a-z]{1,3}[sde]t\b)?\s*"
     r"(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?\b)?(?P<rest>.*)"

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -48,25 +49,24 @@ class Header(NamedTuple):
     columns: dict[str, Found]
 
 
-def find_header(path: Path, start: str, layouts: Sequence[Layout]) -> Header:
+def find_header(path: Path, start: str, layouts: Sequence[Layout], wanted: str) -> Header:
     """The row in `start` that names the most columns of a layout; titles may name some too."""
     declared = re.match(r'"?sep=(.)', start, re.IGNORECASE)
     separators = declared[1] if declared and re.match(r"[\t !#-,/:;^|~]", declared[1]) else ""
     best = None
     for separator in separators or SEPARATORS:
-        for line, cells in _first_rows(path, start, separator):
+        for line, cells, remark in _first_rows(path, start, separator):
+            titles = [(i, cell, ways) for i, cell in enumerate(cells) if (ways := _readings(cell))]
             for layout in layouts:
-                found = _match(cells, layout)
-                score = sum(0.1 if column.problem else 1 for column in found.values())
+                found = _match(titles, layout)
+                clear = sum(not column.problem for column in found.values())
+                score = (clear, len(found), not remark)
                 if found and (best is None or score > best[0]):
                     best = score, Header(line, separator, len(cells), found)
-        if best and len(best[1].columns) > 1 and not any(c.problem for c in best[1][3].values()):
+        if best and best[0][0] == best[0][1] > 1:  # several columns, all of them clear
             break
     if best is None:
-        wanted = ", or ".join(
-            " and ".join(name for name, column in layout.items() if column.required)
-            for layout in layouts
-        )
+        wanted = wanted or ", or ".join(" and ".join(layout) for layout in layouts)
         raise ScenarioError(
             f"{path}: expected a header row with the columns {wanted}, "
             f"within the first {HEADER_WITHIN_ROWS} rows"
@@ -78,35 +78,37 @@ def find_header(path: Path, start: str, layouts: Sequence[Layout]) -> Header:
     return header
 
 
-def _first_rows(path: Path, start: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _first_rows(path: Path, start: str, separator: str) -> Iterator[tuple[int, list[str], bool]]:
+    """Each row's line and cells, and whether it is a remark, as numpy.savetxt's header is."""
     lines = enumerate(io.StringIO(start), 1)
     filled = ((number, line) for number, line in lines if line.strip(SEPARATORS + '"\n'))
     for number, line in itertools.islice(filled, HEADER_WITHIN_ROWS):
-        line = line[: csv.field_size_limit()].removeprefix("# ")  # as numpy.savetxt writes it
+        remark, line = line.startswith("# "), line.removeprefix("# ")
         if separator == " ":
             line = re.sub(r" (?=[(\[])", "", " ".join(line.split()))
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
         if len(cells) <= MAX_COLUMNS:
-            yield number, [cell.strip() for cell in cells]
+            yield number, [cell.strip() for cell in cells], remark
         elif separator != " ":
             raise ScenarioError(f"{path}:{number}: more than the limit of {MAX_COLUMNS} columns")
 
 
-def _match(cells: list[str], layout: Layout) -> dict[str, Found]:
+def _match(
+    titles: list[tuple[int, str, list[tuple[str, str]]]], layout: Layout
+) -> dict[str, Found]:
     """The layout's columns, or nothing if a required one is missing."""
     found = {}
-    readings = [(index, cell, _readings(cell)) for index, cell in enumerate(cells) if cell]
     for name, column in layout.items():
         candidates = [
             candidate
-            for index, cell, ways in readings
+            for index, cell, ways in titles
             if (candidate := _read_title(index, cell, ways, column))
         ]
         # Beside `time`, `time_zone` is another column; alone, `time_ticks` has an unknown unit.
         clear = [candidate for candidate in candidates if not candidate.problem]
         if len(clear) > 1:
-            titles = " and ".join(repr(candidate.title) for candidate in clear[:2])
-            problem = f"more than one column means {name}: {titles}; rename or remove one"
+            both = " and ".join(repr(candidate.title) for candidate in clear[:2])
+            problem = f"more than one column means {name}: {both}; rename or remove one"
             found[name] = clear[0]._replace(problem=problem)
         elif candidates:
             found[name] = (clear or candidates)[0]
@@ -117,8 +119,9 @@ def _match(cells: list[str], layout: Layout) -> dict[str, Found]:
 
 def _readings(cell: str) -> list[tuple[str, str]]:
     """The ways to split a cell into a title and a unit, the longest title first."""
-    if len(cell) > _LONGEST_TITLE:
+    if not 0 < len(cell) <= _LONGEST_TITLE or cell[0].isdigit():
         return []
+    cell = unicodedata.normalize("NFKC", cell)
     if bracketed := _BRACKETED.fullmatch(cell):
         return [("".join(_WORD.findall(bracketed[1])).lower(), bracketed[2].strip())]
     cell = re.sub(r"^([A-Za-z][a-z]*)(?=[A-Z][a-z]*$)", r"\1 ", cell, count=1)  # timeMs

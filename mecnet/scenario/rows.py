@@ -29,7 +29,7 @@ def read_rows(path: Path, text: str, header: Header) -> tuple[dict[str, pa.Array
             lines = pc.replace_substring_regex(lines, f'(^|{mark}) +"([^"])', r'\1"\2')
         if not matches(lines, '^[^"]*("[^"]*"[^"]*)*$').all():
             lines = _one_line_each(path, lines, header)
-    empty_or_remark = rf'^[\s\x{{a0}}"{mark}]*$|^"?#[\s{mark}]'
+    empty_or_remark = rf'^[\s\x{{a0}}"{mark}]*$|^"?#[\s{mark}]|^```\w*\s*$'
     title_again = to_numpy(pc.starts_with(lines, lines[0].as_py()), np.uint8).view(bool)
     kept = np.flatnonzero(~(matches(lines, empty_or_remark) | title_again))
     if not kept.size:

@@ -1,6 +1,7 @@
 """A trace's times in seconds: from numbers, Unix times, dates or clock times."""
 
 import dataclasses
+import re
 from datetime import UTC, datetime, time, timedelta, timezone
 
 import numpy as np
@@ -17,6 +18,7 @@ _SPREADSHEET_DAYS = (36526, 51136)  # 2000 to 2040
 _NUMBER = r"^[-+−]?[\d.,'’ \x{a0}\x{202f}]+([eE][-+]?\d+)?$"
 _DOTTED_DATE = r"^(\d\d?\. ?\d\d?\. ?\d{2,4}|\d{4}\.\d\d?\.\d\d?)\b|^\d{8} "
 _DIGITS_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?$"
+_IN_UTC = r"(?i)utc|gmt"
 _ZERO = datetime.combine(NO_DATE, time())
 
 Times = tuple[np.ndarray, datetime | None]
@@ -32,6 +34,8 @@ def read_times(table: Table, order: DateOrder | None, device: np.ndarray, *, onc
     if name == "time" and "date" in table.columns:
         table = _with_date(table)
     local_us, zone_minutes, dated = read_moments(table, name, order)
+    if dated and zone_minutes is None and re.search(_IN_UTC, table.header.columns[name].title):
+        zone_minutes = np.zeros_like(local_us)
     if not dated:
         local_us = _past_midnight(table, name, local_us, device)
     elif zone_minutes is None:
@@ -92,6 +96,9 @@ def _with_date(table: Table) -> Table:
     )[0]:
         return table
     days = table.columns["date"]
+    table.refuse(
+        matches(days, r"^\d{5}$"), "date", "{} is a spreadsheet's count; format it as a date"
+    )
     table.refuse(matches(days, "^$"), "date", "expected a date, got {}")
     if matches(days, ":").any():  # spreadsheets add midnight to a date
         days = pc.replace_substring_regex(days, r"[ T]00?:00(:00)?$", "")

@@ -12,31 +12,25 @@ from mecnet.errors import ScenarioError
 from mecnet.scenario.dates import DateOrder, seconds_to
 from mecnet.scenario.headers import Column, Layout
 from mecnet.scenario.position_files import DEGREES, METRES, point_columns, positions_in
-from mecnet.scenario.stored import Stored, write_table
+from mecnet.scenario.stored import Labels, Stored, write_table
 
 if TYPE_CHECKING:
     from mecnet.scenario.tables import Table
 
 MAX_POWER_VALUES = 25_000_000
 
-_TIMES: tuple[str, ...] = (
-    "time",
-    "t",
-    "timestamp",
-    "datetime",
-    "seconds",
-    "elapsed",
-    "elapsedtime",
-    "ts",
+_TIMES = (
+    *("time", "t", "ts", "timestamp", "datetime", "timeofday", "seconds", "elapsed", "elapsedtime"),
+    *("unixtime", "unixtimestamp", "epoch", "arrival", "arrivaltime"),
 )
-_TIMES += ("unixtime", "unixtimestamp", "epoch", "arrival", "arrivaltime", "timeofday")
-_DEVICES = ("device", "node", "user", "ue", "vehicle", "taxi", "sensor")
-_DEVICE_TITLES = tuple(word + end for word in _DEVICES for end in ("", "id", "name", "no"))
-_DEVICE = {"device": Column(_DEVICE_TITLES, required=False)}
-# In a trace of tasks or of power, `id` may as well number the rows.
-_MOVER = {"device": Column(_DEVICE_TITLES, required=False), "id": Column(("id",), required=False)}
+_DEVICES = ("device", "node", "user", "ue", "client", "vehicle", "taxi", "sensor")
+_ENDINGS = ("", "id", "name", "no", "number", "index", "idx")
+_DEVICE = {
+    "device": Column(tuple(word + end for word in _DEVICES for end in _ENDINGS), required=False),
+    "id": Column(("id",), required=False),
+}
 POWER = Column(("power", "p", "watts", "harvest", "harvestedpower", "harvestpower"), "W")
-_TASKS = _DEVICE | {
+_TASKS = {
     "size": Column(("size", "bits", "bytes", "tasksize", "datasize", "inputsize"), "bit", False),
     "class": Column(("class", "taskclass", "kind", "tasktype"), required=False),
 }
@@ -129,18 +123,18 @@ class MoveTrace(Trace):
 
 
 def read_power_trace(path: Path, dates: DateOrder | None = None) -> PowerTrace:
-    return power_in(read_timed(path, {"power": POWER}), "power", "W", dates)
+    return power_in(read_timed(path, "time and power", {"power": POWER}), "power", "W", dates)
 
 
 def read_task_trace(path: Path, dates: DateOrder | None = None) -> TaskTrace:
     from mecnet.scenario.time_columns import read_times
 
-    table = read_timed(path, _TASKS)
-    device, devices = table.labels("device")
+    table = read_timed(path, "time and, if wanted, device, size and class", _TASKS)
+    device, devices = _devices(table)
     time_s, began = read_times(table, dates, device, once=False)
     order = np.argsort(time_s, kind="stable")
     if (np.diff(time_s) < 0).any():
-        device, devices = table.labels("device", order)
+        device, devices = _devices(table, order)
     kind, kinds = table.labels("class", order)
     bits = table.numbers("size", "bit") if "size" in table.columns else None
     if bits is not None:
@@ -152,11 +146,11 @@ def read_task_trace(path: Path, dates: DateOrder | None = None) -> TaskTrace:
 def read_move_trace(path: Path, dates: DateOrder | None = None) -> MoveTrace:
     from mecnet.scenario.time_columns import read_times
 
-    table = read_timed(path, METRES | _MOVER, DEGREES | _MOVER)
-    device, devices = table.labels("device" if "device" in table.columns else "id")
-    if "device" not in table.columns and len(devices) == len(device) > 1:
+    table = read_timed(path, "time, x and y, or time, latitude and longitude", METRES, DEGREES)
+    device, devices = _devices(table)
+    if not devices and "id" in table.columns:
         raise ScenarioError(
-            f"{table.where(1)}: id: differs in every row, so it may number rows or devices; "
+            f"{table.where(0)}: id: differs in every row, so it may number rows or devices; "
             "remove the column, or name it device"
         )
     time_s, began = read_times(table, dates, device, once=True)
@@ -167,21 +161,21 @@ def read_move_trace(path: Path, dates: DateOrder | None = None) -> MoveTrace:
     return MoveTrace(time_s[rows], points, first, devices, positions.geographic, began)
 
 
-def read_timed(path: Path, *layouts: Layout) -> "Table":
+def read_timed(path: Path, wanted: str, *layouts: Layout) -> "Table":
     """A table with a time column, a date column or both, besides those of a layout."""
     from mecnet.scenario.tables import read_table
 
     time, date = Column(_TIMES, "s"), Column(("date",), "s")
     timings = [{"time": time, "date": date._replace(required=False)}, {"date": date}]
     return read_table(
-        path, [{**timing, **_DEVICE, **layout} for timing in timings for layout in layouts]
+        path, [{**timing, **_DEVICE, **layout} for timing in timings for layout in layouts], wanted
     )
 
 
 def power_in(table: "Table", name: str, unit: str, dates: DateOrder | None) -> PowerTrace:
     from mecnet.scenario.time_columns import read_times
 
-    device, devices = table.labels("device")
+    device, devices = _devices(table)
     time_s, began = read_times(table, dates, device, once=True)
     power_w = table.numbers(name, unit) + 0.0  # which turns -0 into 0
     table.refuse(power_w < 0, name, "expected at least 0, got {}; for dBm, say so in the header")
@@ -202,6 +196,15 @@ def power_in(table: "Table", name: str, unit: str, dates: DateOrder | None) -> P
         held = np.diff(edge[own], append=end)
         grid_w[edge[own][0] : end, series] = np.repeat(power_w[own], held)
     return PowerTrace(edges_s, grid_w, began, table.notes.get("year") == "typical", devices)
+
+
+def _devices(table: "Table", order: np.ndarray | None = None) -> Labels:
+    """A bare `id` column names devices unless it differs in every row, as row numbers do."""
+    if "device" not in table.columns:
+        device, devices = table.labels("id", order)
+        if len(devices) < len(device):
+            return device, devices
+    return table.labels("device", order)
 
 
 def _ends_s(table: "Table", rows: np.ndarray, time_s: np.ndarray, first: np.ndarray) -> np.ndarray:

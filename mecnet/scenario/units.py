@@ -126,7 +126,7 @@ class Quantity:
 def header_unit(written: str, title: str, target: str, *, capitals: bool) -> str | None:
     """The unit that a column's header gives, in any letter case, spelt as `convert` takes it."""
     written = written or (title if re.fullmatch(r"bits|bytes|seconds|watts", title) else "")
-    unit = written.lower()
+    unit = re.sub(r"^(unix|epoch)[ _,]+|[ _,]+(utc|since.*1970.*)$", "", written.lower())
     if not unit or (target == "s" and _OF_DATES.fullmatch(unit)):
         return None
     if unit == target.lower() or re.fullmatch(

@@ -34,6 +34,8 @@ def read_yaml(text: bytes | str, source: str, *, numbered: bool = True) -> Node:
         context = f" ({error.context})" if error.context else ""
         if "any token" in str(error.problem):
             context = " (indent with spaces, not tabs; quote text that starts with a symbol)"
+        if "\xa0".encode() in (text if isinstance(text, bytes) else text.encode(errors="replace")):
+            context += " (the text has no-break spaces; replace them with plain ones)"
         raise reader.error(
             error.problem_mark, f"not valid YAML: {error.problem}{context}"
         ) from None

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import mecnet
+from mecnet.study import CellsFailed
 from tests.support import one_cell
 from tests.test_maps import NAMES, named
 
@@ -222,3 +223,42 @@ def test_a_trainings_report_marks_the_weights_that_were_kept(visit, tmp_path):
     assert page.locator("tbody tr").count() == len(training.curve)
     cells = page.locator("tr", has_text="kept").locator("td").all_inner_texts()
     assert float(cells[2]) == pytest.approx(training.best["cost_per_task"], rel=1e-3)
+
+
+def test_a_comparisons_report_has_its_means_and_keeps_labels_text(visit, tmp_path):
+    agents = dict(zip(NAMES, ["greedy", "fixed", "random"], strict=False))
+    scenario = mecnet.load("eh-mec", {"slots": 30})
+    study = mecnet.compare(
+        scenario, agents, runs=3, bound=False, workers=1, title=NAMES[0], out=tmp_path
+    )
+    page = visit(mecnet.report(tmp_path))
+    assert page.inner_text("h1") == NAMES[0]
+    assert page.locator("script").count() == 0
+    assert page.locator("figure img").count() == len(study.metrics) + 1
+    assert "(×10⁻³)" in page.locator("#results th").nth(1).inner_text()
+    rows = [row.split("\t") for row in page.locator("#results tbody tr").all_inner_texts()]
+    shown = {row[0]: float(row[1].split()[0]) / 1e3 for row in rows}
+    assert shown == pytest.approx(study.runs.groupby("agent").cost_per_task.mean().to_dict(), 0.02)
+
+
+def test_a_sweeps_report_has_every_point_and_names_the_cells_that_failed(visit, tmp_path):
+    (tmp_path / "shy.py").write_text(
+        "import mecnet\n"
+        "class Shy(mecnet.Agent):\n"
+        "    def act(self, obs):\n"
+        "        assert obs.battery_j.shape[1] < 5, '<b>too many</b>'\n"
+        "        return mecnet.Action(mecnet.Mode.LOCAL)\n"
+    )
+    with pytest.warns(CellsFailed):
+        mecnet.sweep(
+            scenario=mecnet.load("eh-mec", {"slots": 30}),
+            agents={"greedy": "greedy", "shy": f"{tmp_path}/shy.py:Shy"},
+            axes={"devices.phone.count": [2, 4, 6]},
+            runs=2,
+            workers=1,
+            out=tmp_path / "out",
+        )
+    page = visit(mecnet.report(tmp_path / "out"))
+    assert page.locator("#results tbody tr").count() == 5
+    assert page.locator("figure img").count() == 4
+    assert "<b>too many</b>" in page.inner_text(".warning")

@@ -4,16 +4,22 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from mecnet.control.checkpoints import RECORD
+from mecnet.control.checkpoints import RECORD as TRAINING
 from mecnet.errors import UserError
 from mecnet.results.folder import REPORT, is_own_report
 from mecnet.results.result import SUMMARY
+from mecnet.results.study import RECORD as STUDY
 from mecnet.viz.run_page import run_page
 from mecnet.viz.saving import free_path, save
+from mecnet.viz.study_page import study_page
 from mecnet.viz.training_page import training_page
 
 # By the file that marks each kind of folder.
-_PAGES: dict[str, Callable[[Path], str]] = {SUMMARY: run_page, RECORD: training_page}
+_PAGES: dict[str, Callable[[Path], str]] = {
+    STUDY: study_page,
+    SUMMARY: run_page,
+    TRAINING: training_page,
+}
 
 
 def report(

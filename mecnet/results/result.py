@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SUMMARY = "summary.json"
 # Each table, and the columns that order its rows.
 TABLES = {
-    "tasks": ["run", "arrived_s", "device"],
+    "tasks": ["run", "arrived_s", "device", "sequence"],
     "slots": ["run", "slot"],
     "records": ["run", "slot"],
     "positions": ["run"],
@@ -131,4 +131,5 @@ def _read_table(folder: Path, name: str) -> "pd.DataFrame":
         raise UserError(f"cannot read {path}: {error}") from None
     if name == "tasks":  # pandas would make them floats only where some are null
         table = table.astype({"station": float, "relay": float})
-    return table.sort_values(TABLES[name], kind="stable", ignore_index=True)
+    order = [column for column in TABLES[name] if column in table]
+    return table.sort_values(order, kind="stable", ignore_index=True)

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -15,6 +14,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import ScaledTranslation
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
+from mecnet.viz.paper import PaperFigure
 from mecnet.viz.scene import INKS, Layer, Scene, counted
 
 _MAP_IN = 6.0
@@ -28,9 +28,9 @@ _HALO = [withStroke(linewidth=2, foreground="white")]
 Legend = dict[str, Artist]
 
 
-def draw_map(scene: Scene, title: str) -> Figure:
+def draw_map(scene: Scene, title: str) -> PaperFigure:
     (left_m, bottom_m), (right_m, top_m) = scene.bounds_m
-    figure = Figure(dpi=200)
+    figure = PaperFigure(dpi=200)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=(left_m, right_m), ylim=(bottom_m, top_m), aspect="equal")
     axes.set_title(title, loc="left", color=INKS["text"], fontsize=11, **_VERBATIM)

@@ -18,7 +18,8 @@ from mecnet.viz.scene import scene_of
 
 if TYPE_CHECKING:
     import networkx as nx
-    from matplotlib.figure import Figure
+
+    from mecnet.viz.paper import PaperFigure
 
 SUFFIXES = (".png", ".svg", ".pdf", ".html", ".graphml")
 
@@ -31,7 +32,7 @@ class Map:
         self.scene = scene_of(build_network(scenario, [scenario.seed]))
 
     @functools.cached_property
-    def figure(self) -> "Figure":
+    def figure(self) -> "PaperFigure":
         """Changes to it show in the pictures that `save` writes."""
         from mecnet.viz.map_figure import draw_map
 
@@ -55,14 +56,12 @@ class Map:
 
             data = scene_data(self.scene)
             return render("map", title=self.title, scene=self.scene, data=data).encode()
-        file = io.BytesIO()
         if kind == "graphml":
             import networkx as nx
 
-            nx.write_graphml(self.graph, file, named_key_ids=True)
-        else:
-            self.figure.savefig(file, format=kind, bbox_inches="tight", pad_inches=0.08)
-        return file.getvalue()
+            nx.write_graphml(self.graph, file := io.BytesIO(), named_key_ids=True)
+            return file.getvalue()
+        return self.figure.image(kind, dpi=200, bbox_inches="tight", pad_inches=0.08)
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         if self.interactive:

@@ -28,7 +28,7 @@ class Optimal(Lyapunov):
         if digits > math.log10(MOST_COMBINATIONS):
             raise mecnet.AgentError(
                 f"{self.shape[1]} devices have about 10^{digits:.0f} joint choices in a slot, and "
-                f"the limit is {MOST_COMBINATIONS:,}; use fewer devices or a lower radio.reach"
+                f"the limit is {MOST_COMBINATIONS:,}; use fewer devices, or lower radio.reach"
             )
         _, *parameters = super().prepare(obs)
         return _decide, *parameters, np.zeros(self.shape[1], np.int64)

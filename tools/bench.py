@@ -321,7 +321,17 @@ def commands() -> None:
 
 if __name__ == "__main__":
     # Commands come first: a child's peak memory is at least its parent's at the time.
-    parts = (commands, engine, three_tier, features, traces, interfaces, decisions, environments, learning)
+    parts = (
+        commands,
+        engine,
+        three_tier,
+        features,
+        traces,
+        interfaces,
+        decisions,
+        environments,
+        learning,
+    )
     sections = {section.__name__: section for section in parts}
     for name in sys.argv[1:] or sections:
         sections[name]()

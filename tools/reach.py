@@ -1,6 +1,7 @@
 """How much interference `radio.reach` leaves out: `python tools/reach.py SITES.csv USERS.csv`.
 
-Each reach is compared, on the same seeds, with one that takes in every station.
+Each reach is compared, on the same seeds, with one that takes in every station. The
+routes stay the same.
 """
 
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 import mecnet
 from mecnet.cli.terminal import print_table
 
-REACHES = (4, 8, 16, 32, 64)
+ROUTES, REACHES = 8, (8, 16, 32, 48, 64)
 RUNS, SLOTS = 4, 150
 LAWS: dict[str, dict[str, Any]] = {
     "exponent 4": {},
@@ -35,7 +36,8 @@ class Listening(mecnet.Agent):
 
 
 def measure(scenario: mecnet.Scenario, agent: str, reach: int) -> tuple[float, float]:
-    summary = mecnet.run(mecnet.load(scenario, {"radio.reach": reach}), Listening(agent)).summary
+    scenario = mecnet.load(scenario, {"radio.reach": reach, "radio.route_reach": ROUTES})
+    summary = mecnet.run(scenario, Listening(agent)).summary
     return summary["cost_per_task"], summary["recorded"]["interference_w"]
 
 

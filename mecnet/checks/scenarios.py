@@ -144,7 +144,8 @@ def _load(network: Network, state: State) -> Iterator[Finding]:
 def _reached(scenario: Scenario, state: State) -> np.ndarray:
     """Whether some device has a route to each station."""
     reached = np.zeros(state.stations.shape[1], dtype=bool)
-    reached[state.links["station"][0, state.devices["tx_power_w"][0] > 0]] = True
+    usable = state.links["station"][0, :, : scenario.radio.usable]
+    reached[usable[state.devices["tx_power_w"][0] > 0]] = True
     if any(group.mobility and group.tx_power for group in scenario.devices.values()):
         reached |= per_node(scenario.stations, lambda group: bool(group.access)).astype(bool)
     relays = per_node(scenario.stations, scenario.relays).astype(bool)
@@ -159,7 +160,7 @@ def _unreached_stations(network: Network, state: State) -> Iterator[Finding]:
             yield Finding(
                 "route",
                 f"stations.{name}",
-                "no route ends here: that takes an access band within radio.reach of a device, or "
+                "no route ends here: that takes an access band within reach of a device, or "
                 "a backhaul band and a small station with a tx_power",
             )
 

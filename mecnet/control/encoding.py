@@ -39,7 +39,7 @@ class Features:
 def features(obs: Observation, battery_price: ArrayLike = 0.0) -> Features:
     """Describe every device and its choices, with `battery_price` per joule in their costs."""
     state, shape = obs.state, obs.shape
-    count = int(Mode.OFFLOAD) + state.links.shape[2] * (1 + state.uplinks.shape[2])
+    count = int(Mode.OFFLOAD) + obs.network.route_count
     price, servers = np.empty(shape), np.empty(state.stations.shape, SERVER)
     price[:] = battery_price
     least_cost, mask = np.zeros(shape), np.zeros((*shape, count), bool)

@@ -139,7 +139,7 @@ class Observation:
     def route_rows(self) -> Any:
         """All the `route_` fields as one record array."""
         state = self.state
-        rows = np.zeros((*self.shape, state.links.shape[2] * (1 + state.uplinks.shape[2])), ROUTE)
+        rows = np.zeros((*self.shape, self.network.route_count), ROUTE)
         describe_routes(state, rows)
         rows.flags.writeable = False
         return rows

@@ -44,11 +44,11 @@ def require_memory(scenario: Scenario) -> None:
 def build_state(network: Network, slots_kept: int = 1) -> State:
     scenario, runs = network.scenario, len(network.seeds)
     devices, stations = network.device_position_m.shape[1], network.station_position_m.shape[1]
-    carriers = network.access.station[0].size + network.backhaul.station[0].size + BANDS * stations
+    carriers = network.heard.station[0].size + network.backhaul.station[0].size + BANDS * stations
     state = State(
         runs=np.zeros(runs, layout.RUN),
         devices=np.zeros((runs, devices), layout.DEVICE),
-        links=np.zeros(network.access.station.shape, layout.LINK),
+        links=np.zeros(network.heard.station.shape, layout.LINK),
         stations=np.zeros((runs, stations), layout.STATION),
         uplinks=np.zeros(network.backhaul.station.shape, layout.LINK),
         resources=np.zeros((runs, stations, layout.RESOURCES), layout.RESOURCE),
@@ -60,7 +60,8 @@ def build_state(network: Network, slots_kept: int = 1) -> State:
         log=np.zeros((runs, 0), layout.TASK),
         delay_counts=np.zeros((runs, layout.DELAY_BINS), np.int64),
     )
-    _fill(state.runs, _run_fields(scenario) | {"most_arrivals": devices})
+    sizes = {"most_arrivals": devices, "route_links": network.access.station.shape[2]}
+    _fill(state.runs, _run_fields(scenario) | sizes)
     for name, members in network.device_groups.items():
         _fill(state.devices[:, members], _device_fields(scenario, name))
     state.devices["x_m"], state.devices["y_m"] = np.moveaxis(network.device_position_m, 2, 0)
@@ -177,7 +178,8 @@ def band_numbers(scenario: Scenario) -> np.ndarray:
 
 def _fill_links(links: np.ndarray, network: Network, band: Literal["access", "backhaul"]) -> None:
     if links.size:
-        station, distance_m = links["station"], links["distance_m"] = getattr(network, band)
+        station, distance_m = network.heard if band == "access" else network.backhaul
+        links["station"], links["distance_m"] = station, distance_m
         links["band"] = band_numbers(network.scenario)[station]
         everyone = slice(None)
         gain = MeanGains(network, band)(everyone, everyone, station[:, None], distance_m[:, None])

@@ -11,7 +11,7 @@ from mecnet.control.encoding import FRACTIONS, Features, action_from_fractions, 
 from mecnet.engine import Simulation
 from mecnet.errors import AgentError, UserError
 from mecnet.scenario import ScenarioLike, load
-from mecnet.topology.network import reaches
+from mecnet.topology.network import route_count
 
 Reward = Literal["plain", "lyapunov"] | Callable[[Observation, Outcome], Any]
 
@@ -34,9 +34,8 @@ class Episodes:
         self.scenario = load(scenario, overrides)
         self.runs, self.discrete, self._reward = runs, actions == "discrete", reward
         self.queue = VirtualQueue.of(self.scenario)
-        reach, relay_reach = reaches(self.scenario)
         self.devices = len(self.queue.v)
-        self.choices = int(Mode.OFFLOAD) + reach * (1 + relay_reach)
+        self.choices = int(Mode.OFFLOAD) + route_count(self.scenario)
         self.width = len(Features.DEVICE) + self.choices * len(Features.CHOICE)
         self.action_width = self.choices + len(FRACTIONS)
         # One slot more than is played, so that the last observation is one to bootstrap from.

@@ -23,7 +23,7 @@ class Route(NamedTuple):
 @inline
 def route_count(state: State) -> int:
     """Route numbers per device, valid or not."""
-    return state.links.shape[2] * (1 + state.uplinks.shape[2])
+    return state.runs[0].route_links * (1 + state.uplinks.shape[2])
 
 
 @inline

@@ -47,6 +47,7 @@ RUN = record(
     slot="i8",
     slot_s="f8",
     warmup="i8",
+    route_links="i8",  # the first of a device's links; the others only carry interference
     noise_w_per_hz="f8",
     return_s_per_m="f8",  # 0 without propagation
     drop_price="f8",

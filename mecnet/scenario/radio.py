@@ -12,8 +12,11 @@ from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
 from mecnet.scenario.units import POSITIVE, Number, Whole
 
 MAX_FADING_SUBCARRIERS = 4096
+# Far stations matter for interference, and hardly as routes: see docs/validation.md.
+DEFAULT_REACH, DEFAULT_ROUTE_REACH = 48, 8
 
 Subcarriers = Annotated[Whole, Field(ge=1, le=65536)]
+Reach = Annotated[Whole, Field(ge=1, le=1024)]
 Rate = Annotated[units.BitsPerSecond, POSITIVE]
 
 
@@ -59,11 +62,17 @@ class Radio(Strict):
     noise: units.WattsPerHertz = Field(10**-20.4, description="Noise density: -174 dBm/Hz.")
     interference: bool = Field(True, description="Between cells that share a band.")
     propagation: bool = Field(True, description="Count the round trip at the speed of light.")
-    reach: Whole = Field(8, ge=1, le=1024, description="Nearest stations that a device can use.")
+    reach: Reach | None = Field(
+        None, description=f"Nearest stations that hear a device; {DEFAULT_REACH} if absent."
+    )
+    route_reach: Reach | None = Field(
+        None,
+        description=f"Those it can use: all of a given `reach`, else {DEFAULT_ROUTE_REACH}.",
+    )
     relay_reach: Whole = Field(2, ge=2, le=64, description="Nearest macros for a small station.")
 
     @model_validator(mode="after")
-    def _fits_fading(self) -> Self:
+    def _consistent(self) -> Self:
         if self.fading == "rician" and self.k_factor is None:
             raise KeyProblem(["k_factor"], "required by rician fading: a ratio such as 6 dB")
         if self.fading != "rician" and self.k_factor is not None:
@@ -71,7 +80,19 @@ class Radio(Strict):
         for key in ("doppler", "per_subcarrier"):
             if self.fading == "none" and getattr(self, key):
                 raise KeyProblem([key], "needs `fading`: rayleigh or rician")
+        if self.reach and self.usable > self.reach:
+            raise KeyProblem(["route_reach"], f"expected at most `reach`, {self.reach}")
         return self
+
+    @property
+    def usable(self) -> int:
+        """How many stations a device's routes can start at."""
+        return self.route_reach or self.reach or DEFAULT_ROUTE_REACH
+
+    @property
+    def heard(self) -> int:
+        """How many stations a device has a link to."""
+        return self.reach or max(DEFAULT_REACH * self.interference, self.usable)
 
 
 class Access(Strict):

@@ -34,7 +34,7 @@ class _Witness(Agent):
     def act(self, obs: Observation) -> Action:
         state = obs.state
         if obs.slot == 0:
-            rows = (state.devices, state.devices, state.links, state.uplinks)
+            rows = (state.devices, state.devices, obs.network.access.station, state.uplinks)
             self.arrays = [np.empty((len(a), self.scenario.slots, *a.shape[1:])) for a in rows]
             self.first = state.copy()
             self.note = specialize(_note, state, 0, *self.arrays)

@@ -10,7 +10,7 @@ from mecnet.results.summary import ratio, summarize
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.study.hindsight import Hindsight, longest_life_slots, look_back
 from mecnet.study.pricing import Market, least_cost, room_for_options
-from mecnet.topology.network import per_node, reaches
+from mecnet.topology.network import per_node, route_count
 
 MOST_OPTIONS = 20_000_000  # slots × devices × routes in one run; about 2 GB
 _OPTIONS_PER_BATCH = 1_000_000
@@ -36,9 +36,8 @@ def bound(
     """
     scenario = load(scenario).with_runs(seed, runs)
     _require_covered(scenario)
-    reach, relay_reach = reaches(scenario)
     nodes = sum(group.size for group in scenario.groups.values())
-    options = scenario.slots * nodes * max(reach * (1 + relay_reach), 1)
+    options = scenario.slots * nodes * max(route_count(scenario), 1)
     if options > MOST_OPTIONS:
         raise UserError(
             f"cannot bound this scenario: hindsight needs a whole run in memory, and slots × nodes "

@@ -80,7 +80,7 @@ class Tracker:
         self._locator, self._run = locator, run
         self._stations_m = network.station_position_m[run].copy()
         start_m = network.device_position_m[run, members]
-        width = min(network.access.station.shape[2] + _SPARE_CANDIDATES, len(locator.eligible))
+        width = min(network.heard.station.shape[2] + _SPARE_CANDIDATES, len(locator.eligible))
         self._candidates = np.empty((len(start_m), width), np.int32)
         self._anchors, self._squares = np.empty((len(start_m), 3)), np.empty(width)
         self._anchor(slice(None), start_m)

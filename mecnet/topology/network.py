@@ -21,10 +21,19 @@ class Network:
 
     scenario: Scenario
     seeds: Sequence[int]
-    device_position_m: np.ndarray  # (runs, devices, 2), at the start, as is `access`
+    device_position_m: np.ndarray  # (runs, devices, 2), at the start, as is `heard`
     station_position_m: np.ndarray  # (runs, stations, 2)
-    access: Nearest  # from each device, among stations with an access band
+    heard: Nearest  # from each device, among stations with an access band
     backhaul: Nearest  # from each station, among macros with a backhaul band
+
+    @functools.cached_property
+    def access(self) -> Nearest:
+        """Those of `heard` that a device can send to."""
+        return Nearest(*(array[..., : self.scenario.radio.usable] for array in self.heard))
+
+    @functools.cached_property
+    def route_count(self) -> int:
+        return route_count(self.scenario)
 
     @property
     def device_groups(self) -> dict[str, slice]:
@@ -38,9 +47,7 @@ class Network:
 
     def of_run(self, run: int) -> "Network":
         one = slice(run, run + 1)
-        nearest = (
-            Nearest(*(array[one] for array in each)) for each in (self.access, self.backhaul)
-        )
+        nearest = (Nearest(*(array[one] for array in each)) for each in (self.heard, self.backhaul))
         positions_m = self.device_position_m[one], self.station_position_m[one]
         return Network(self.scenario, self.seeds[one], *positions_m, *nearest)
 
@@ -71,13 +78,19 @@ def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -
 
 
 def reaches(scenario: Scenario) -> tuple[int, int]:
-    """How many stations a device reaches, and how many macros a small station does."""
+    """How many stations hear a device, and how many macros a small station reaches."""
     groups = scenario.stations.values()
     relayed = any(map(scenario.relays, groups))
     return (
-        min(scenario.radio.reach, sum(group.size for group in groups if group.access)),
+        min(scenario.radio.heard, sum(group.size for group in groups if group.access)),
         min(scenario.radio.relay_reach, sum(g.size for g in groups if g.backhaul and relayed)),
     )
+
+
+def route_count(scenario: Scenario) -> int:
+    """Route numbers per device, valid or not."""
+    reach, relay_reach = reaches(scenario)
+    return min(reach, scenario.radio.usable) * (1 + relay_reach)
 
 
 def locator(scenario: Scenario, stations_m: np.ndarray, band: str) -> Locator:

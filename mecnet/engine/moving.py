@@ -63,13 +63,13 @@ class Router:
         trackers = [
             Tracker(network, self._locator, r, members) for r in range(runs * (self._reach > 0))
         ]
-        apply = None
+        gains, apply = MeanGains(network, "access"), None
         for position_m in position_blocks(network, name, slots):
             shape = (*position_m.shape[:3], self._reach)
             station, distance_m = np.empty(shape, np.int32), np.empty(shape)
             for run, track in enumerate(trackers):
                 track(position_m[run], station[run], distance_m[run])
-            arrays = self._with_gains(slice(None), members, position_m, station, distance_m)
+            arrays = self._with_gains(gains, slice(None), members, position_m, station, distance_m)
             apply = apply or specialize(relink, world.state, 0, 0, 0, *arrays)
             for at in range(shape[1]):
                 yield world.clock.opening
@@ -88,13 +88,15 @@ class Router:
             block = (
                 array[None, None].copy() for array in (at_m, station.astype(np.int32), distance_m)
             )
-            arrays = self._with_gains(slice(run, run + 1), slice(device, device + 1), *block)
+            arrays = self._with_gains(
+                self._gains, slice(run, run + 1), slice(device, device + 1), *block
+            )
             self._note(relink(self._world.state, run, device, 0, *arrays))
 
     def _with_gains(
-        self, runs: slice, members: slice, *block: np.ndarray
+        self, gains: MeanGains, runs: slice, members: slice, *block: np.ndarray
     ) -> tuple[np.ndarray, ...]:
-        return *block, self._gains(runs, members, *block[1:]), self._bands, self._cut_off
+        return *block, gains(runs, members, *block[1:]), self._bands, self._cut_off
 
     def _note(self, change: int) -> None:
         self._world.reroutes += change > 0

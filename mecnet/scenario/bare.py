@@ -1,11 +1,9 @@
 """Loading a topology that lacks what only a run needs, in order to draw it."""
 
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable
 
-from mecnet.scenario.loader import ScenarioLike, _anchor_paths, _Extender, _locate, load_with
-from mecnet.scenario.nodes import Node, merge, override
+from mecnet.scenario.loader import ScenarioLike, load_with, read_tree
+from mecnet.scenario.nodes import Node, merge
 from mecnet.scenario.schema import Scenario
 from mecnet.scenario.strict import FrozenDict, validate
 
@@ -30,13 +28,7 @@ def load_layout(
     overrides = [*overrides, *([] if seed is None else [("seed", Node.of(seed, "seed"))])]
     if isinstance(scenario, Scenario):
         return load_with(scenario, overrides)
-    if isinstance(scenario, Mapping):
-        root = _Extender().expand(Node.of(scenario, "scenario"), Path())
-    else:
-        root = _Extender().read(_locate(os.fspath(scenario), Path(), ""), "")
-    for key, node in overrides:
-        root = override(root, key.split("."), node)
-    root = _anchor_paths(root, Path())
+    root = read_tree(scenario, overrides)
     empty = not _entries(root, "stations") and not _entries(root, "devices")
     if empty or {*_RUN, "devices"} <= root.value.keys():
         return validate(Scenario, root)

@@ -47,9 +47,17 @@ def parse_override(assignment: str) -> tuple[str, Node]:
 def load_with(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> Scenario:
     """`load`, with overrides that know where they came from."""
     overrides = list(overrides)
+    if isinstance(scenario, Scenario) and not overrides:
+        return scenario
+    root = read_tree(scenario, overrides)
+    loaded = validate(Scenario, root)
+    loaded._written = root
+    return loaded
+
+
+def read_tree(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> Node:
+    """The merged values, with absolute paths, before any validation."""
     if isinstance(scenario, Scenario):
-        if not overrides:
-            return scenario
         root = scenario.written
         if not root.value:
             root = Node.of(scenario.model_dump(exclude_none=True), "scenario")
@@ -59,10 +67,7 @@ def load_with(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> 
         root = _Extender().read(_locate(os.fspath(scenario), Path(), ""), "")
     for key, node in overrides:
         root = override(root, key.split("."), node)
-    root = _anchor_paths(root, Path())
-    loaded = validate(Scenario, root)
-    loaded._written = root
-    return loaded
+    return _anchor_paths(root, Path())
 
 
 def _locate(name: str, folder: Path, blame: str, but_not: Path | None = None) -> Path:

@@ -1,118 +1,124 @@
 """The mean gain of links: a law of distance, with shadowing on top."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
 
 from mecnet.kernels.sampling import fill_keyed
+from mecnet.kernels.urban import PER_DB, URBAN, urban_gains, urban_law
 from mecnet.scenario.radio import PathLoss
-from mecnet.topology.network import Network, per_node
+from mecnet.topology.network import Network
 from mecnet.topology.placement import node_keys
 
 _LEAST_GAIN = 1e-40  # fading is read back as gain over mean gain
-_PER_DB = np.log(10) / 10
 
-# 3GPP TR 38.901, table 7.4.1-1. With line of sight: the constant, the slope before the
-# breakpoint, and the weight of the breakpoint beyond it. Without: the constant, the slopes in
-# distance and frequency, and the relief per metre of the terminal's height.
-_IN_SIGHT = {"uma": (28.0, 22.0, 9.0), "umi": (32.4, 21.0, 9.5)}
-_OUT_OF_SIGHT = {"uma": (13.54, 39.08, 20.0, 0.6), "umi": (22.4, 35.3, 21.3, 0.3)}
-_STATION_HEIGHT_M = {"uma": 25.0, "umi": 10.0}
-_SIGHT_RANGE_M = {"uma": 63.0, "umi": 36.0}  # table 7.4.2-1
-
-
-def urban_loss_db(law: PathLoss, ground_m: np.ndarray, in_sight: np.ndarray | bool) -> np.ndarray:
-    """UMa or UMi, with an effective height of the surroundings of 1 m."""
-    station_m = law.station_height or _STATION_HEIGHT_M[law.model]
-    terminal_m, gigahertz = law.terminal_height or 1.5, (law.frequency or 0.0) / 1e9
-    rise_m2, log_f = (station_m - terminal_m) ** 2, np.log10(gigahertz)
-    log_d = np.log10(np.maximum(ground_m * ground_m + rise_m2, 1.0)) / 2
-    breakpoint_m = 4 * (station_m - 1) * (terminal_m - 1) * gigahertz / 0.3
-    constant, slope, weight = _IN_SIGHT[law.model]
-    beyond_db = 40 * log_d - weight * np.log10(breakpoint_m**2 + rise_m2)
-    seen_db = np.where(ground_m > breakpoint_m, beyond_db, slope * log_d) + (constant + 20 * log_f)
-    constant, slope, per_log_f, per_m = _OUT_OF_SIGHT[law.model]
-    hidden_db = slope * log_d + (constant + per_log_f * log_f - per_m * (terminal_m - 1.5))
-    return np.where(in_sight, seen_db, np.maximum(seen_db, hidden_db))
-
-
-def sight_probability(law: PathLoss, ground_m: np.ndarray) -> np.ndarray:
-    near = 18 / np.maximum(ground_m, 18.0)
-    chance = near + np.exp(ground_m / -_SIGHT_RANGE_M[law.model]) * (1 - near)
-    if law.model == "uma" and (above_m := (law.terminal_height or 1.5) - 13) > 0:
-        bonus = (above_m / 10) ** 1.5 * 1.25 * (ground_m / 100) ** 3 * np.exp(ground_m / -150)
-        chance *= 1 + bonus
-    return chance
+Links = tuple[slice, slice, np.ndarray]  # runs, senders, and stations (runs, slots, senders, reach)
 
 
 class MeanGains:
-    """Of access links, from devices, or of backhaul links, from stations.
-
-    A pair of nodes keeps its shadowing, and its chance of a line of sight, for the whole run.
-    """
+    """Of access links, from devices, or backhaul links, from stations. A wire's gain is 1."""
 
     def __init__(self, network: Network, band: Literal["access", "backhaul"]) -> None:
-        scenario, self._network, self._band = network.scenario, network, band
-        laws = [scenario.path_loss_of(getattr(g, band)) for g in scenario.stations.values()]
-        self._laws = [law for index, law in enumerate(laws) if law and law not in laws[:index]]
-        self._own = {i: law.own_model() for i, law in enumerate(self._laws) if law.is_own}
-        self._law_of = per_node(
-            scenario.stations,
-            lambda g: (
-                self._laws.index(law) if (law := scenario.path_loss_of(getattr(g, band))) else -1
-            ),
-        )
-        receiving = per_node(scenario.stations, lambda group: bool(getattr(group, band)))
-        self._one_law = not self._law_of[receiving.astype(bool)].any()
-        self._keys: dict[tuple[str, str], np.ndarray] = {}
+        scenario, stations = network.scenario, network.station_position_m.shape[1]
+        self._urban, spread_db = np.zeros(stations, URBAN), np.zeros(stations)
+        others: list[tuple[PathLoss, np.ndarray]] = []
+        unused = np.ones(stations, bool)
+        for name, members in network.station_groups.items():
+            own = getattr(scenario.stations[name], band)
+            unused[members] = own is None
+            if (law := scenario.path_loss_of(own)) is None:
+                continue
+            spread_db[members] = law.shadowing or 0.0
+            if law.frequency:
+                heights_m = law.station_height, law.terminal_height
+                self._urban[members] = urban_law(law.model, law.frequency, law.sight, *heights_m)
+                continue
+            if all(law != known for known, _ in others):
+                others.append((law, np.zeros(stations, bool)))
+            next(mask for known, mask in others if known == law)[members] = True
+        self._others = [(_function(law), mask) for law, mask in others]
+        self._one_law = len(others) == 1 and (others[0][1] | unused).all()
+        senders = "devices" if band == "access" else "stations"
+        self._sight = self._shadow = None
+        if self._urban["sight_range_m"].any():
+            self._sight = _PairValues(network, "sight", senders, lambda chance, _: chance)
+        if spread_db.any():
+            self._shadow = _PairValues(
+                network,
+                "shadowing",
+                senders,
+                lambda chance, station: np.exp(PER_DB * spread_db[station] * ndtri(chance)),
+            )
 
     def __call__(
         self, runs: slice, senders: slice, station: np.ndarray, distance_m: np.ndarray
     ) -> np.ndarray:
-        """For arrays shaped (runs, slots, senders, reach). A wire has a gain of 1."""
-        gain = np.ones(distance_m.shape)
-        for index in range(len(self._laws)):
-            if self._one_law:
-                return self._gain(index, (runs, senders, station, ...), distance_m)
-            chosen = self._law_of[station] == index
-            gain[chosen] = self._gain(index, (runs, senders, station, chosen), distance_m[chosen])
-        return gain
-
-    def _gain(self, index: int, links: tuple, distance_m: np.ndarray) -> np.ndarray:
-        law = self._laws[index]
-        if law.model == "power_law":
-            gain = law.gain_at_1m * np.maximum(distance_m, 1.0) ** -(law.exponent or 0.0)
-        elif law.is_own:
-            gain = _own_gain(law, self._own[index].loss_db(distance_m.flatten()), distance_m)
-        else:
-            in_sight: np.ndarray | bool = law.sight == "los"
-            if law.sight in (None, "random"):
-                in_sight = self._chance("sight", *links) < sight_probability(law, distance_m)
-            gain = np.exp(-_PER_DB * urban_loss_db(law, distance_m, in_sight))
-        if law.shadowing:
-            gain *= np.exp(_PER_DB * law.shadowing * ndtri(self._chance("shadowing", *links)))
+        """For arrays shaped (runs, slots, senders, reach)."""
+        gain = self._others[0][0](distance_m) if self._one_law else np.ones(distance_m.shape)
+        for function, mask in () if self._one_law else self._others:
+            chosen = mask[station]
+            gain[chosen] = function(distance_m[chosen])
+        if self._sight:
+            flat = (
+                np.require(station, np.int32, ["C", "W"]),
+                np.require(distance_m, float, ["C", "W"]),
+            )
+            sight = self._sight((runs, senders, station))
+            urban_gains(self._urban, *(array.reshape(-1) for array in (*flat, sight, gain)))
+        if self._shadow:
+            gain *= self._shadow((runs, senders, station))
         return np.maximum(gain, _LEAST_GAIN, out=gain)
 
-    def _chance(
-        self, name: str, runs: slice, senders: slice, station: np.ndarray, chosen: np.ndarray
-    ) -> np.ndarray:
-        """A uniform number for each link, which depends on its two ends alone."""
-        kind = "devices" if self._band == "access" else "stations"
-        for key in {(name, kind), (name, "stations")} - self._keys.keys():
-            self._keys[key] = node_keys(self._network.scenario, self._network.seeds, *key)
-        own = np.broadcast_to(self._keys[name, kind][runs, None, senders, None], station.shape)
-        theirs = np.take_along_axis(
-            self._keys[name, "stations"][runs], station.reshape(len(station), -1), axis=1
-        ).reshape(station.shape)[chosen]
-        chance = np.empty(theirs.shape)
-        fill_keyed(own[chosen].flatten(), theirs.ravel(), chance.reshape(-1))
-        return chance
+
+class _PairValues:
+    """A random value for each pair of nodes, which depends on the two alone.
+
+    Most links of a moving device are the same as a moment ago, so the last answer is kept.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        name: str,
+        senders: str,
+        value: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> None:
+        self._keys = [
+            node_keys(network.scenario, network.seeds, name, kind) for kind in (senders, "stations")
+        ]
+        self._value = value
+        self._last: tuple[tuple[slice, slice], np.ndarray, np.ndarray] | None = None
+
+    def __call__(self, links: Links) -> np.ndarray:
+        runs, senders, station = links
+        values, new = np.empty(station.shape), np.ones(station.shape, bool)
+        if self._last and self._last[0] == (runs, senders):
+            values[:], new = self._last[2], station != self._last[1]
+        index = np.flatnonzero(new)
+        run, _, sender, _ = np.unravel_index(index, station.shape)
+        met, chance = station.flat[index], np.empty(len(index))
+        fill_keyed(self._keys[0][runs, senders][run, sender], self._keys[1][runs][run, met], chance)
+        values.flat[index] = self._value(chance, met)
+        self._last = (runs, senders), station[:, -1:], values[:, -1:]
+        return values
 
 
-def _own_gain(law: PathLoss, loss_db: np.ndarray, distance_m: np.ndarray) -> np.ndarray:
-    with law.blamed("loss_db", "a loss of at least 0 dB for each distance"):
-        flat_db = np.broadcast_to(np.asarray(loss_db, float), distance_m.size)
-        if (wrong := np.flatnonzero(~(flat_db >= 0))).size:
-            raise ValueError(f"got {flat_db[wrong[0]]:g} for {distance_m.flat[wrong[0]]:g} m")
-    return np.exp(-_PER_DB * flat_db).reshape(distance_m.shape)
+def _function(law: PathLoss) -> Callable[[np.ndarray], np.ndarray]:
+    """From distances to gains, for the power law or a user's own."""
+    if not law.is_own:
+        return lambda distance_m: (
+            law.gain_at_1m * np.maximum(distance_m, 1.0) ** -(law.exponent or 0.0)
+        )
+    model = law.own_model()
+
+    def gain(distance_m: np.ndarray) -> np.ndarray:
+        loss_db = model.loss_db(distance_m.flatten())
+        with law.blamed("loss_db", "a loss of at least 0 dB for each distance"):
+            flat_db = np.broadcast_to(np.asarray(loss_db, float), distance_m.size)
+            if (wrong := np.flatnonzero(~(flat_db >= 0))).size:
+                raise ValueError(f"got {flat_db[wrong[0]]:g} for {distance_m.flat[wrong[0]]:g} m")
+        return np.exp(-PER_DB * flat_db).reshape(distance_m.shape)
+
+    return gain

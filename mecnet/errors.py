@@ -30,8 +30,9 @@ def require_extra(extra: str) -> Iterator[None]:
 
 def nearest(word: str, valid: Iterable[str]) -> str | None:
     """The valid word that `word` is most likely a misspelling of, if any is close."""
-    matches = difflib.get_close_matches(word.lower(), list(valid), n=1)
-    return matches[0] if matches else None
+    spellings = {each.lower(): each for each in valid}
+    matches = difflib.get_close_matches(word.lower(), spellings, n=1)
+    return spellings[matches[0]] if matches else None
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

@@ -64,9 +64,9 @@ def test_every_agent_runs_and_its_folder_repeats_the_run(everything, agent, tmp_
     result = mecnet.run(sized_for(agent, everything), agent, runs=2, out=tmp_path)
     assert result.summary["completed"] > 0
     assert {file.name for file in tmp_path.glob("*.csv")} == {
-        "harvest-3.csv",
-        "arrivals-4.csv",
-        "mobility-4.csv",
+        "scenario.harvest-3.csv",
+        "scenario.arrivals-4.csv",
+        "scenario.mobility-4.csv",
     }
     assert metrics(mecnet.run(tmp_path / "scenario.yaml")) == metrics(result)
 
@@ -82,7 +82,9 @@ def test_every_learner_trains_and_resumes(everything, learner, tmp_path):
 def test_the_adapters_give_the_cost_of_a_run(everything):
     class Nearest(mecnet.Agent):
         def act(self, obs):
-            return mecnet.allocate(obs, mecnet.Mode.OFFLOAD)
+            return mecnet.allocate(
+                obs, mecnet.Mode.OFFLOAD, mecnet.VirtualQueue.of(everything).price(obs)
+            )
 
     expected = mecnet.run(everything, Nearest, seed=5).summary["cost_per_slot"] * 60
     env, team = (

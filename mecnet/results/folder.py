@@ -16,7 +16,7 @@ from mecnet.kernels.state import BINS_PER_OCTAVE, SHORTEST_OCTAVE
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, TABLES, Result
 from mecnet.results.tables import Columns, position_columns, write_table
-from mecnet.scenario.writer import PLACE_FILE, write_scenario
+from mecnet.scenario.writer import DATA_COPY, write_scenario
 from mecnet.topology import Network
 
 REPORT = "report.html"
@@ -51,7 +51,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
         raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
     (out / SUMMARY).unlink(missing_ok=True)
     for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
-        if old.name in _TABLE_FILES or PLACE_FILE.fullmatch(old.name) or is_own_report(old):
+        if old.name in _TABLE_FILES or DATA_COPY.fullmatch(old.name) or is_own_report(old):
             old.unlink()
     for file in sorted(stage.iterdir(), key=lambda file: file.name == SUMMARY):
         file.replace(out / file.name)

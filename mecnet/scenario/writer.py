@@ -11,7 +11,7 @@ import yaml
 from mecnet.scenario.position_files import PositionFile
 from mecnet.scenario.schema import Scenario
 
-PLACE_FILE = re.compile(r"(place|harvest|arrivals|mobility)-\d+\.csv")
+DATA_COPY = re.compile(r"scenario\.(place|harvest|arrivals|mobility)-\d+\.csv")
 _MAX_INLINE_POSITIONS = 1000
 
 
@@ -35,12 +35,12 @@ def write_scenario(scenario: Scenario, path: Path) -> None:
         if len(group.place.at or ()) > _MAX_INLINE_POSITIONS:
             table = PositionFile(np.array(group.place.at), geographic=False)
         if table:
-            file = f"place-{number}.csv"
+            file = f"scenario.place-{number}.csv"
             table.write(path.with_name(file))
             data[kind][name]["place"] = {"file": file}
         for key, section in group.sections.items():
             if table := getattr(section, "table", None):
-                file = f"{key[-1]}-{number}.csv"
+                file = f"scenario.{key[-1]}-{number}.csv"
                 table.write(path.with_name(file))
                 functools.reduce(operator.getitem, key, data[kind][name])["file"] = file
     text = yaml.dump(

@@ -1,0 +1,40 @@
+"""The guide's scenario, on the Melbourne files and on small ones of our own."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mecnet
+from tests.support import SHARED_DATA
+from tests.test_harvest import SOLAR_YEAR
+
+GUIDE = Path(__file__).parents[1] / "docs" / "real-data.md"
+FILES = {"site-optus-melbCBD.csv": 9, "users-melbcbd-generated.csv": 40}
+
+
+@pytest.fixture(scope="module", params=["small", "melbourne"])
+def guide(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guide")
+    for name, rows in FILES.items():
+        if request.param == "small":
+            degrees = np.random.default_rng(rows).normal([-37.8, 144.9], 1e-3, (rows, 2))
+            np.savetxt(folder / name, degrees, "%.6f", ",", header="lat,lon", comments="")
+        elif SHARED_DATA.exists():
+            shutil.copy(SHARED_DATA / "eua" / name, folder)
+        else:
+            pytest.skip("the EUA data set is not beside this checkout")
+    shutil.copy(SOLAR_YEAR, folder / "sun.csv")
+    text = re.search(r"```yaml melbourne.yaml\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.S)
+    (folder / "melbourne.yaml").write_text(text[1], encoding="utf-8")
+    return folder / "melbourne.yaml"
+
+
+def test_the_guide_leads_to_a_report(guide, tmp_path):
+    assert mecnet.check(guide) == []
+    result = mecnet.run(mecnet.load(guide, {"slots": 30, "warmup": 0}), out=tmp_path)
+    assert result.summary["completed"] > 0 < result.summary["harvested_j"]
+    mecnet.report(tmp_path)
+    assert (tmp_path / "report.html").exists()

@@ -6,7 +6,7 @@ limits bind often while many tasks still finish.
 
 import numpy as np
 
-from tests.oracle import build_nodes
+from tests.oracle.nodes import build_nodes
 
 MODES = ("wait", "drop", "local", "offload")
 TYPICAL_CPU_HZ = 1e9

@@ -73,9 +73,10 @@ class Scripted(mecnet.Agent):
             name: [wish[name] for wish in wishes]
             for name in wishes[0].keys() - {"mode", "link", "uplink"}
         }
-        routes = [
-            w["link"] * hops + (0 if w["uplink"] is None else 1 + w["uplink"]) for w in wishes
-        ]
+        direct = np.array([wish["link"] * hops for wish in wishes])
+        routes = direct + [0 if wish["uplink"] is None else 1 + wish["uplink"] for wish in wishes]
+        # After a move, or with no power for a radio backhaul, the uplink may not be there.
+        routes = np.where(obs.route_valid[:, range(len(wishes)), routes], routes, direct)
         modes = [mecnet.Mode[wish["mode"].upper()] for wish in wishes]
         return mecnet.Action(modes, route=routes, **fields)
 
@@ -121,6 +122,15 @@ def sized_for(agent, scenario):
     around = {"around": next(iter(scenario.stations)), "distance": {"uniform": [20, 200]}}
     fewer = {f"devices.{name}": {"count": 2, "place": around} for name in scenario.devices}
     return mecnet.load(scenario, fewer)
+
+
+def identity(tasks):
+    """The columns that tell a table's tasks apart."""
+    return [column for column in ("run", "arrived_s", "device", "sequence") if column in tasks]
+
+
+def in_order(tasks):
+    return tasks.sort_values(identity(tasks), ignore_index=True)
 
 
 def metrics(result):

@@ -57,11 +57,7 @@ def run(spec, requests, arrival_slots=(0,), macro_helpers=((0.0, 2),)):
     """Run with no fading or harvest; each device repeats its one request in every slot."""
     slots, devices = spec["slots"], len(requests)
     world = {
-        "bits": [[2e5 * (slot in arrival_slots)] * devices for slot in range(slots)],
-        "device_harvest_j": [[0.0] * devices] * slots,
-        "station_harvest_j": [[0.0, 0.0]] * slots,
-        "fading": [[[1.0]] * devices] * slots,
-        "backhaul_fading": [[[1.0], []]] * slots,
+        "arrivals": [[[(2e5, None)] * (slot in arrival_slots)] * devices for slot in range(slots)],
         "idle_helpers": [[], list(macro_helpers)],
     }
     return simulate(spec, world, [[FULL_OFFLOAD | request for request in requests]] * slots)

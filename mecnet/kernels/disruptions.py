@@ -1,7 +1,8 @@
 """Stations that fail and devices that move, and the tasks that these cut off.
 
-Such a task is first marked with the fate `OUTAGE`, and then ended by `drop_cut_off`. In between,
-a slot may open, so that a drop on a boundary is charged to the slot that begins there.
+Such a task is first marked, and then ended by `drop_cut_off`. In between, a slot may open, so that
+a drop on a boundary is charged to the slot that begins there. A failure marks with the fate
+`OUTAGE`; a move marks an upload with no `link`, which another move on that boundary can undo.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from mecnet.kernels.advancing import advance
 from mecnet.kernels.closing import count_holdings_anew
 from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.state import NO_TASK, OUTAGE, RELAY, SERVE, UPLOAD, Record, State
+from mecnet.kernels.state import NO_TASK, NOWHERE, OUTAGE, RELAY, SERVE, UPLOAD, Record, State
 from mecnet.kernels.tasks import end_task, unlink
 
 
@@ -38,7 +39,8 @@ def drop_cut_off(state: State, r: int, before_grants: bool) -> None:
     """End the marked tasks. Before a boundary's grants, what they held is free at once."""
     for row in range(state.runs[r].task_rows):
         task = state.tasks[r, row]
-        if task.running and task.fate == OUTAGE:
+        lost = task.stage == UPLOAD and task.link == NOWHERE
+        if task.running and (task.fate == OUTAGE or lost):
             device = state.devices[r, task.device]
             end_task(state, r, task, OUTAGE, device.clock_s)
             unlink(state.tasks[r], device, row)
@@ -98,7 +100,7 @@ def _follow_upload(tasks: np.ndarray, device: Record, links: np.ndarray) -> bool
                 if links[k].station == task.station[UPLOAD]:
                     task.link = k
                     return False
-            task.fate = OUTAGE
+            task.link = NOWHERE
             return True
         row = task.next_task
     return False

@@ -1,0 +1,31 @@
+"""A slow, plain SimPy model of the network, to check the engine against.
+
+It shares no code with the package, so that a misreading of the model in one shows up as a
+disagreement. It has no randomness: the caller supplies every draw.
+"""
+
+from tests.oracle.model import Model
+
+
+def simulate(spec, world, actions):
+    """Run one scenario on given draws and open-loop actions, and return its record.
+
+    spec: a scenario as a dict of bare SI numbers, with every place given as {"at": [...]}. Each
+        of its processes has `settings.calls`, a list of [time_s, the name of a call, *arguments].
+    world: the draws. What the scenario does not use may be left out. A group's key is
+        ("devices" or "stations", its name).
+        "arrivals" by [slot][device]: a list of (bits, class or None).
+        "trace_tasks" by [group]: such a pair for each row within the run, for what the file omits.
+        "harvest" by [group][slot][member]: joules, or the exponential factor of an `rf` harvester.
+        "fading" by [group][slot][member][link], and then [subcarrier] if each has its own:
+            exponential numbers; or "scatter": complex normal ones, with a slot before the first.
+        "sight" and "shadowing" by [kind][sender][station]: uniform and standard normal numbers.
+        "waypoints" by [group][slot][member]: positions.
+        "idle_helpers" by [station]: (time_s, number idle from then on) pairs.
+        "spells" by [station]: (time_s, whether it is down from then on) pairs.
+    actions: by [slot][device], a dict of mode, link, uplink and the requested amounts. An uplink
+        that the link's station does not have counts as None.
+    """
+    model = Model(spec, world, actions)
+    model.env.run(model.env.process(model.run_slots()))
+    return model.record()

@@ -9,17 +9,21 @@ import itertools
 from tests.generated import Dice, generate_spec
 
 
-def generate_rich_spec(seed, folder):
+def generate_rich_spec(seed, folder, group_size=None):
     """Return a valid scenario whose data files are in `folder`.
 
-    The first `len(FEATURES)` seeds have one feature each, and the others a mixture.
+    The first `len(FEATURES)` seeds have one feature each, and the others a mixture. `group_size`
+    limits the devices in each group.
     """
     dice = Dice(seed, 2)
     plain = (generate_spec(dice.whole(0, 10**9)) for _ in itertools.count())
     wants_relays = seed < len(FEATURES) or dice.chance(0.8)
     spec = next(spec for spec in plain if not wants_relays or _bands(spec, "backhaul"))
     spec["slots"] = dice.whole(35, 45)
-    folder = folder / f"rich-{seed}"
+    for group in spec["devices"].values() if group_size else ():
+        group["place"]["at"] = group["place"]["at"][:group_size]
+        group.pop("count", None)
+    folder = folder / f"rich-{seed}-{group_size}"
     folder.mkdir(exist_ok=True)
     for number, add in enumerate(FEATURES):
         if number == seed or (seed >= len(FEATURES) and dice.chance(0.5)):
@@ -102,7 +106,9 @@ def _urban(dice, spec, folder):
     plain = spec["radio"]["path_loss"]
     spec["radio"]["path_loss"] = _urban_law(dice)
     for band in _bands(spec, "access", "backhaul"):
-        band |= dice.maybe(0.4, path_loss=dice.pick(dict(plain), _urban_law(dice), _urban_law(dice)))
+        band |= dice.maybe(
+            0.4, path_loss=dice.pick(dict(plain), _urban_law(dice), _urban_law(dice))
+        )
 
 
 def _shadowing(dice, spec, folder):
@@ -287,6 +293,7 @@ def _random_outages(dice, spec, folder):
 
 
 def _scheduled_outages(dice, spec, folder):
+    _slow_uploads(dice, spec)
     for _, group in _some(dice, spec["stations"]):
         schedule = group.setdefault("outages", {}).setdefault("schedule", [])
         end = 0
@@ -309,6 +316,7 @@ def _add_process(spec, calls):
 
 
 def _failing_process(dice, spec, folder):
+    _slow_uploads(dice, spec)
     stations, calls = sum(map(_size, spec["stations"].values())), []
     for _ in range(dice.whole(5, 15)):
         at, station = _instant(dice, spec), dice.whole(0, stations - 1)

@@ -31,7 +31,7 @@ def world_of(scenario, seed):
             if group.mobility and group.mobility.model == "waypoint"
         },
         "idle_helpers": list(_helper_histories(scenario, seed)),
-        "spells": list(_outage_histories(scenario, seed)),
+        "spells": list(outage_histories(scenario, seed)),
     }
 
 
@@ -131,7 +131,7 @@ def _helper_histories(scenario, seed):
         yield from own
 
 
-def _outage_histories(scenario, seed):
+def outage_histories(scenario, seed):
     for name, group in scenario.stations.items():
         own = [[] for _ in range(group.size)]
         if group.outages and group.outages.up_for:

@@ -1,16 +1,21 @@
 """The engine, task by task, against the process-per-task oracle."""
 
+import functools
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import mecnet
 from tests.generated import generate_spec
+from tests.generated_rich import FEATURES, generate_rich_spec
 from tests.oracle import simulate
 from tests.oracle_world import world_of
 from tests.support import Scripted, in_order, spy_on
 
 SEEDS = range(120)
+RICH_SEEDS = range(len(FEATURES) + 31)
 LABELS = ["outcome", "reason", "site", "task_class"]
 
 
@@ -69,3 +74,71 @@ def test_the_generated_scenarios_cover_the_model(logs):
     ran_dry = tasks[(tasks.reason == "energy") & tasks.started_s.notna()]
     assert all((ran_dry[f"{stage}_s"] > 0).any() for stage in ("local", "upload", "relay", "serve"))
     assert (done.started_s > done.arrived_s).sum() > 500
+
+
+@pytest.fixture(scope="module")
+def agreed_rich(tmp_path_factory):
+    """Gives the spec, the engine's tasks and the oracle's record of a seed."""
+    folder = tmp_path_factory.mktemp("rich")
+
+    @functools.cache
+    def agreed(seed):
+        spec = generate_rich_spec(seed, folder)
+        return spec, *compare(spec, seed, Scripted(spec, seed))
+
+    return agreed
+
+
+@pytest.mark.parametrize("seed", RICH_SEEDS)
+def test_every_task_of_a_rich_scenario_agrees(agreed_rich, seed):
+    agreed_rich(seed)
+
+
+def test_the_rich_scenarios_meet_the_corner_cases(agreed_rich):
+    _, logs, records = zip(*map(agreed_rich, RICH_SEEDS), strict=True)
+    met = sum((record["met"] for record in records), Counter())
+    cases = [
+        *(
+            f"outage {when} in {stage}"
+            for when in ("on a boundary", "within a slot")
+            for stage in ("upload", "relay", "serve")
+        ),
+        *(
+            f"{stage} {event}"
+            for stage in ("upload", "relay")
+            for event in ("keeps its subcarriers", "leaves a subcarrier dry")
+        ),
+        "outages overlap",
+        "upload loses its station",
+        "upload's link changes places",
+        "deadline inside a queue",
+    ]
+    assert [case for case in cases if met[case] < 3] == []
+    missed = Counter(missed for record in records for missed in record["rate_missed"])
+    assert min(missed[True], missed[False]) > 100
+    tasks = pd.concat(logs)
+    assert tasks.reason.value_counts().min() > 100
+    assert ((tasks.sequence > 0) & (tasks.reason == "queue_full")).sum() > 100
+    assert ((tasks.sequence > 0) & (tasks.outcome == "completed")).sum() > 100
+    by_wire = [set(log.relay_power_w[log.relay_s > 0] == 0) for log in logs]
+    assert by_wire.count({True, False}) >= 3
+
+
+def test_the_rich_scenarios_use_every_model_and_the_ends_of_a_run(agreed_rich):
+    scenarios = [mecnet.load(agreed_rich(seed)[0]) for seed in RICH_SEEDS]
+    models = {(key[-1], own.model) for each in scenarios for key, own in each.sections.items()}
+    assert models >= {
+        *(("path_loss", model) for model in ("power_law", "uma", "umi")),
+        *(("harvest", model) for model in ("rf", "trace")),
+        *(("arrivals", model) for model in ("poisson", "bursty", "trace")),
+        *(("mobility", model) for model in ("waypoint", "trace")),
+    }
+    starts = [
+        (outage.start / each.slot, each)
+        for each in scenarios
+        for group in each.stations.values()
+        for outage in (group.outages.schedule if group.outages else ())
+    ]
+    assert any(start == 0 for start, _ in starts)
+    assert any(start == pytest.approx(each.slots) for start, each in starts)
+    assert any(0 < start < each.warmup for start, each in starts)

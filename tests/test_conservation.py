@@ -6,16 +6,42 @@ import pytest
 import mecnet
 from mecnet.topology.network import per_node
 from tests.generated import generate_spec
-from tests.support import READY_AGENTS, sized_for, spy_on
+from tests.generated_rich import generate_rich_spec
+from tests.oracle.inputs import outages
+from tests.oracle.nodes import build_nodes
+from tests.oracle_world import outage_histories
+from tests.support import READY_AGENTS, identity, sized_for, spy_on
 
-CASES = [(seed, agent) for agent in READY_AGENTS for seed in range(200, 212)]
+SCENARIOS = [("plain", seed) for seed in range(200, 212)] + [("rich", s) for s in (200, 201, 202)]
+CASES = [(*scenario, agent) for agent in READY_AGENTS for scenario in SCENARIOS]
 
 
 @pytest.fixture(scope="module", params=CASES, ids=str)
-def spy(request):
-    seed, agent = request.param
-    scenario = mecnet.load(generate_spec(seed), {"warmup": 0})
-    return spy_on(sized_for(agent, scenario), agent, seed=seed, runs=2, tasks=True, slots=True)
+def spy(request, tmp_path_factory):
+    kind, seed, agent = request.param
+    folder = tmp_path_factory.getbasetemp()
+    if kind == "rich":
+        spec = generate_rich_spec(seed, folder, group_size=2 if agent == "optimal" else None)
+        scenario = mecnet.load(spec, {"warmup": 0})
+    else:
+        spec = generate_spec(seed)
+        scenario = sized_for(agent, mecnet.load(spec, {"warmup": 0}))
+    spy = spy_on(scenario, agent, seed=seed, runs=2, tasks=True, slots=True)
+    spy.up_s = sum(np.array(up_s(spec, scenario, run)) for run in (seed, seed + 1))
+    return spy
+
+
+def up_s(spec, scenario, seed):
+    """How long each station works in a run, by the oracle's list of outages."""
+    end_s, (_, stations) = scenario.slots * scenario.slot, build_nodes(spec)
+    changes = outages(spec, {"spells": list(outage_histories(scenario, seed))}, stations)
+    worked_s, since_s = [0.0] * len(stations), [0.0] * len(stations)
+    for time_s, station, cause, down in changes + [(end_s, s, "end", True) for s in stations]:
+        if not station.down_because:
+            worked_s[station.index] += min(time_s, end_s) - since_s[station.index]
+        since_s[station.index] = min(time_s, end_s)
+        (station.down_because.add if down else station.down_because.discard)(cause)
+    return worked_s
 
 
 def test_every_task_is_accounted_for(spy):
@@ -27,7 +53,10 @@ def test_every_task_is_accounted_for(spy):
         assert (
             np.bincount(tasks.run[tasks.outcome == outcome], minlength=2) == counts[outcome]
         ).all()
-    assert not tasks.duplicated(["run", "device", "arrived_s"]).any()
+    assert not tasks.duplicated(identity(tasks)).any()
+    assert not tasks.dropna(subset="started_s").duplicated(["run", "device", "started_s"]).any()
+    assert spy.outcome_series("arrived").sum() == len(tasks)
+    assert spy.outcome_series("dropped").sum() == counts["dropped"].sum()
 
 
 def test_every_battery_balances(spy):
@@ -45,15 +74,14 @@ def test_every_battery_balances(spy):
 
 def test_tasks_slots_and_summary_tell_the_same_story(spy):
     scenario, tasks, totals = spy.scenario, spy.result.tasks, spy.result.per_run
-    seconds = scenario.slots * scenario.slot
-    static_j = per_node(scenario.stations, lambda group: group.static_power * seconds)
+    static_j = per_node(scenario.stations, lambda group: group.static_power) * spy.up_s
     task_j = (tasks.device_energy_j + tasks.station_energy_j).sum()
-    assert task_j + 2 * static_j.sum() == pytest.approx(totals["energy_j"].sum())
+    assert task_j + static_j.sum() == pytest.approx(totals["energy_j"].sum())
     counted = per_node(scenario.stations, lambda group: group.tier in scenario.cost.energy_of)
     shared = scenario.cost.energy * static_j[counted].sum()
     grid = scenario.cost.grid * spy.outcome_series("station_grid_j")[..., counted].sum()
     total = totals["cost_per_slot"].sum() * scenario.slots
-    assert tasks.cost.sum() + 2 * shared + grid == pytest.approx(total)
+    assert tasks.cost.sum() + shared + grid == pytest.approx(total)
     assert spy.result.slots.cost.sum() == pytest.approx(total)
     assert spy.outcome_series("device_cost").sum() == pytest.approx(tasks.cost.sum())
 

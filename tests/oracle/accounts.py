@@ -53,4 +53,3 @@ class Accounts:
     def charge(self, task, cost):
         task.cost += cost
         self.slot_cost[self.slot] += cost
-

@@ -98,5 +98,3 @@ class Budget:
                 task.scale_power(self.node, factor)
         self.holders += self.admitted
         self.admitted = []
-
-

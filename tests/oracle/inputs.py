@@ -79,7 +79,9 @@ def outages(spec, world, stations):
     for station in stations:
         section = station.group.get("outages", {})
         if "up_for" in section:
-            found += [(at_s, station, "chance", down) for at_s, down in world["spells"][station.index]]
+            found += [
+                (at_s, station, "chance", down) for at_s, down in world["spells"][station.index]
+            ]
         for number, outage in enumerate(section.get("schedule", ())):
             if station.member in outage.get("stations", [station.member]):
                 found.append((outage["start"], station, number, True))

@@ -107,5 +107,3 @@ class Station(Node):
             return self.cpu_hz
         helper_hz = min(self.helpers["cpu"], self.helpers["link"] * cycles_per_bit)
         return self.cpu_hz + self.idle_helpers * helper_hz
-
-

@@ -146,5 +146,3 @@ class Task:
             **{field: getattr(self, field) for field in TASK_FIELDS},
             **{f"{stage}_s": spent_s for stage, spent_s in self.spent_s.items()},
         }
-
-

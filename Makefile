@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench baselines learners
+.PHONY: demo test bench baselines learners figures
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -21,6 +21,9 @@ baselines: .venv/installed
 
 learners: .venv/installed-dev
 	$(BIN)/python tools/learners.py
+
+figures: .venv/installed-dev
+	$(BIN)/python tools/figures.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,29 +1,23 @@
-"""Compare the baseline agents on `eh-mec`."""
+"""Compare the baseline agents on `eh-mec`, draw its map, and report on one run."""
+
+from pathlib import Path
 
 import mecnet
 from mecnet.cli.compiling import compile_notice
-from mecnet.cli.terminal import print_table
+from mecnet.cli.studies import print_findings
 
 AGENTS = ("random", "local", "edge", "greedy", "lyapunov", "mpc")
-RUNS = 32
-COLUMNS = {
-    "cost_per_task": ("cost per task (×1e-3)", 1e3),
-    "drop_ratio": ("dropped (%)", 100),
-    "mean_delay_s": ("delay (ms)", 1e3),
-    "energy_j": ("energy (J)", 1),
-}
-
-
-def row(agent: str) -> list[str]:
-    summary = mecnet.run("eh-mec", agent, runs=RUNS, progress=True).summary
-    return [agent] + [
-        f"{summary[key] * factor:.2f} ± {summary['ci95'][key] * factor:.2f}"
-        for key, (_, factor) in COLUMNS.items()
-    ]
-
+FOLDER = Path("results", "demo")
 
 if __name__ == "__main__":
     with compile_notice():
-        rows = [row(agent) for agent in AGENTS]
-    print(f"eh-mec, the same {RUNS} seeds for each agent, with 95 % intervals\n")
-    print_table(["agent", *(title for title, _ in COLUMNS.values())], rows)
+        # First, so that the comparison's workers find the engine compiled.
+        mecnet.run("eh-mec", "greedy", out=FOLDER / "run", overwrite=True, progress=True)
+        findings = mecnet.compare(
+            "eh-mec", AGENTS, runs=32, baseline="greedy", out=FOLDER / "comparison"
+        )
+        mecnet.show("eh-mec", out=FOLDER / "map.png", overwrite=True)
+        report = mecnet.report(FOLDER / "run")
+    print_findings(findings)
+    print(f"The map is {(FOLDER / 'map.png').absolute()}")
+    print(f"A run's report, with a replay, is {report}")

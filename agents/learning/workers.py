@@ -5,6 +5,7 @@ import signal
 import sys
 from typing import Any
 
+import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -64,12 +65,12 @@ class Workers:
         learner.arrays = {name: array.copy() for name, array in learner.arrays.items()}
 
 
-def _importable(kind: type) -> type | str:
-    """A class from `file.py:Class` is in no module that another process could import."""
-    module = sys.modules[kind.__module__]
-    if module.__spec__ is None and module.__name__ != "__main__":
+def _importable(kind: type) -> bytes | str:
+    """Another process could not import a class from `file.py:Class`, or from a notebook."""
+    module = sys.modules.get(kind.__module__)
+    if module and module.__spec__ is None and module.__name__ != "__main__":
         return f"{module.__file__}:{kind.__name__}"
-    return kind
+    return cloudpickle.dumps(kind)
 
 
 def _share(learner: Any, buffers: dict[str, Any]) -> None:
@@ -90,8 +91,7 @@ def _work(
     number: int,
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    if isinstance(kind, str):
-        kind = type(mecnet.make_agent(kind))
+    kind = type(mecnet.make_agent(kind)) if isinstance(kind, str) else cloudpickle.loads(kind)
     learner, arena = kind(**settings), mecnet.Arena(scenario, *origin, f"worker {number}")
     learner.build(scenario, arena.rng)
     _share(learner, buffers)

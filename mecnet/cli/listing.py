@@ -7,9 +7,11 @@ from mecnet.cli.terminal import print_table
 
 
 def command() -> None:
-    """List the bundled scenarios and topologies, and the installed agents."""
+    """List the bundled scenarios, topologies and studies, and the installed agents."""
     from mecnet.control.registry import registered
     from mecnet.scenario import bundled
+    from mecnet.scenario.yaml_reader import read_yaml
+    from mecnet.study.design import bundled_studies
 
     for title, kind in (("scenario", "scenarios"), ("topology", "topologies")):
         rows = (
@@ -18,6 +20,12 @@ def command() -> None:
         )
         print_table((title, ""), rows, numeric=False)
         print()
+    studies = (
+        (name, read_yaml(path.read_bytes(), name).plain()["title"])
+        for name, path in bundled_studies().items()
+    )
+    print_table(("study", ""), studies, numeric=False)
+    print()
     agents = ((name, _about(point)) for name, point in registered().items())
     print_table(("agent", ""), agents, numeric=False)
 

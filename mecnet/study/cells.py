@@ -1,7 +1,6 @@
 """The three kinds of work in a study, as a worker does them."""
 
 import contextlib
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -13,7 +12,8 @@ import numpy as np
 from mecnet.control import Action, Agent, Learner, Observation, checkpoints, make_agent
 from mecnet.engine import Simulation
 from mecnet.errors import UserError
-from mecnet.scenario import Scenario
+from mecnet.scenario import Scenario, load
+from mecnet.scenario.writer import write_scenario
 from mecnet.study.lower_bound import bound
 from mecnet.training import train
 
@@ -59,13 +59,12 @@ def train_once(
     scenario: Scenario, recipe: Recipe, seed: int, slots: int | None, minutes: float | None
 ) -> dict[str, bytes]:
     """The files of the training's folder, by name."""
-    with tempfile.TemporaryDirectory() as folder:
-        scenario = scenario.replace(agents=recipe.entries)
-        record = train(
-            scenario, recipe.agent, out=folder, seed=seed, slots=slots, minutes=minutes
-        ).record
-        files = {file.name: file.read_bytes() for file in Path(folder).iterdir() if file.is_file()}
-    return files | {checkpoints.RECORD: json.dumps(record, indent=2).encode()}
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as copies:
+        # Learners load variations of their scenario, which reads its data files again.
+        write_scenario(scenario, file := Path(copies, "scenario.yaml"))
+        scenario = load(file).replace(agents=recipe.entries)
+        train(scenario, recipe.agent, out=folder, seed=seed, slots=slots, minutes=minutes)
+        return {file.name: file.read_bytes() for file in Path(folder).iterdir() if file.is_file()}
 
 
 def _lists(metrics: dict[str, np.ndarray]) -> dict[str, list[float]]:

@@ -74,6 +74,9 @@ class Design:
             problem = f"not among the agents; {suggest(self.baseline, self.agents)}"
             raise self.error(["baseline"], problem)
         self.files = [self.folder / Path(file).expanduser() for file in keys.files]
+        for file in self.files:
+            if not file.is_file():
+                raise self.error(["files"], f"no such file: {file}")
         self.training = keys.training
         if not (keys.training.slots or keys.training.minutes):
             self.training = keys.training.model_copy(update={"slots": DEFAULT_TRAINING_SLOTS})

@@ -6,17 +6,18 @@ import os
 import pickle
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mecnet.control import Agent, Learner, make_agent
 from mecnet.control.device_agent import author
 from mecnet.control.registry import check_settings, registered
 from mecnet.errors import AgentError
 from mecnet.scenario import Scenario
+from mecnet.scenario.plugins import file_of
 from mecnet.study.cells import Recipe
 from mecnet.study.design import Design
-from mecnet.study.parcels import Parcel, isolated, pack
-from mecnet.study.sources import OWN_PACKAGES, gather, is_library, package_digest
+from mecnet.study.parcels import Parcel, apart, pack
+from mecnet.study.sources import OWN_PACKAGES, is_library, package_digest
 
 
 class Entrant(NamedTuple):
@@ -38,7 +39,7 @@ class Entrants:
         for other, entry in scenario.agents.items():  # a misspelt label would lose its settings
             if other not in agents and (text := repr((other, entry))) not in self._checked:
                 self._checked.add(text)
-                with _apart(str(entry.get("use", other))):
+                with apart(_source_of(str(entry.get("use", other)))):
                     check_settings(scenario.model_copy(update={"agents": {other: entry}}))
         key = label, json.dumps(scenario.agents, default=repr)
         if key not in self._made:
@@ -53,7 +54,7 @@ class Entrants:
         if is_path:
             beside = self._design.folder / Path(label).expanduser()
             use = name = str(beside) if ".py:" in label or os.path.isdir(beside) else label  # noqa: PTH112
-        with _apart(use):
+        with apart(_source_of(use)):
             agent = make_agent(name, scenario)
             if isinstance(agent, Learner) and agent.checkpoint:
                 return Entrant(
@@ -119,11 +120,5 @@ def _is_installed(package: str) -> bool:
 
 
 def _source_of(use: str) -> list[Path]:
-    """The file of `file.py:Class`."""
-    source = use.rpartition(":")[0]
-    return [Path(source)] if source.endswith(".py") and Path(source).is_file() else []
-
-
-def _apart(use: str) -> Any:
-    files = _source_of(use)
-    return isolated(gather((file, file.parent) for file in files), [str(f.parent) for f in files])
+    file = file_of(use)
+    return [file] if file and file.is_file() else []

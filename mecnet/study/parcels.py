@@ -122,6 +122,11 @@ def isolated(files: Collection[str], folders: Collection[str]) -> Iterator[None]
         sys.path[:] = path
 
 
+def apart(files: Collection[Path]) -> contextlib.AbstractContextManager[None]:
+    """`isolated`, for loading users' files here."""
+    return isolated(gather((file, file.parent) for file in files), [str(f.parent) for f in files])
+
+
 class Desk:
     """Where a worker opens parcels. Files are used in place if they are there and the same.
 

@@ -11,8 +11,9 @@ from mecnet.scenario import Scenario
 from mecnet.study import cells
 from mecnet.study.design import Design, Point
 from mecnet.study.entrants import Entrants
-from mecnet.study.parcels import Parcel, pack
+from mecnet.study.parcels import Parcel
 from mecnet.study.sources import OWN_PACKAGES, package_digest
+from mecnet.study.worlds import check_code, pack_scenario
 
 MAX_CELLS = 200_000
 _RUNS_PER_CELL, _DEVICE_SLOTS_PER_CELL = 32, 2_000_000
@@ -42,6 +43,7 @@ class Plan:
         self.design, self.own_code = design, package_digest(*OWN_PACKAGES)
         self.learners: set[str] = set()
         self.paths: set[str] = set()
+        check_code(design.points[0].scenario)
         self._entrants = Entrants(design)
         self._base = pack_scenario(design.base)
         trainings = design.training.seeds if self._learns() else 1
@@ -104,11 +106,3 @@ class Plan:
 
 def key_of(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
-
-
-def pack_scenario(scenario: Scenario) -> Parcel:
-    """The world alone, with its data and its users' code. Agents and seeds travel apart."""
-    world = {
-        key: value for key, value in scenario if key not in ("agent", "agents", "seed", "runs")
-    }
-    return pack(Scenario.model_validate(world), getattr(scenario, "code_files", ()))

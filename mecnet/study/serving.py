@@ -11,11 +11,13 @@ import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import CodeType
 from typing import IO, Any, NamedTuple
 
 import numba.core.event
 import numpy as np
 
+from mecnet.control.checkpoints import RECORD
 from mecnet.errors import UserError
 from mecnet.study.parcels import Desk, Parcel
 from mecnet.study.sources import OWN_PACKAGES, is_library, package_digest
@@ -80,17 +82,25 @@ def _answer(request: bytes, desk: Desk, own_code: str) -> Any:
         # So that even an agent which draws from the global generators repeats.
         random.seed(job.options["seed"])
         np.random.seed(job.options["seed"] % 2**32)  # noqa: NPY002
-        return job.work(*desk.open(job.parcels, job.working_folder), **job.options)
+        result = job.work(*desk.open(job.parcels, job.working_folder), **job.options)
+        if RECORD in result:  # a training names its learner's file
+            result[RECORD] = desk.original(result[RECORD].decode()).encode()
+        return result
     except (Exception, SystemExit) as error:
         return Failure(desk.original(_message(error)), desk.original(traceback.format_exc()))
 
 
 def _message(error: BaseException) -> str:
     places = [
-        f"{frame.f_code.co_filename}:{line}: "
+        f"{_source(frame.f_code)}:{line}: "
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] not in OWN_PACKAGES
         and not is_library(frame.f_code.co_filename)
     ]
     kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
     return f"{''.join(places[-1:])}{kind}{error}"
+
+
+def _source(code: CodeType) -> str:
+    """Code that travelled without its file goes by its name."""
+    return code.co_qualname if code.co_filename.startswith("<") else code.co_filename

@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import importlib.util
-import site
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,12 +11,13 @@ from mecnet.errors import UserError
 
 MAX_MEGABYTES = 200
 OWN_PACKAGES = ("mecnet", "mecnet_agents")
-_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _PRESENTATION = ("cli", "viz")  # no result depends on these
 
 
 def is_library(path: str) -> bool:
-    return path.startswith(_LIBRARIES)
+    """Installed code, of this environment or of another on the path."""
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    return installed or path.startswith(sysconfig.get_path("stdlib"))
 
 
 def package_digest(*names: str) -> str:

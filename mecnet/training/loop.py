@@ -71,13 +71,18 @@ class TrainingLoop:
 
     def _train(self) -> None:
         shortest_gap = 1 / _EVALUATIONS / 8
+        # Evaluating spends none of a budget of slots, so count what it would.
+        evaluated = math.prod(self._validation_size()) / (
+            self.record["budget"].get("slots") or math.inf
+        )
+        longest_gap = max(1 / _EVALUATIONS, min(2 * evaluated, 1 / 4))
         due = self._progress() + shortest_gap
         while (progress := self._progress()) < 1:
             self.arena.progress = progress
             if progress >= due:
                 self._checkpoint()
                 # Often at first, while the curve is steep; never for over a fifth of the time.
-                gap = min(max(progress, shortest_gap), 1 / _EVALUATIONS)
+                gap = min(max(progress, shortest_gap), longest_gap)
                 due = self._progress() + max(gap, 4 * (self._progress() - progress))
             self.learner.learn(self.arena)
             if self.report:
@@ -115,15 +120,19 @@ class TrainingLoop:
         text = json.dumps(self.record, indent=2, allow_nan=False)
         checkpoints.write_atomically(self.folder / checkpoints.RECORD, text.encode())
 
+    def _validation_size(self) -> tuple[int, int]:
+        """Slots and runs."""
+        devices = sum(group.size for group in self.scenario.devices.values())
+        affordable = max(_VALIDATION_DEVICE_SLOTS // devices, 50)
+        slots = min(affordable, self.scenario.slots)
+        return slots, min(affordable // slots, _MOST_VALIDATION_RUNS)
+
     def _evaluate(self, weights: Weights) -> dict[str, Any]:
         """A large scenario is stopped early, not shortened: its length sets the price of energy."""
         scenario, candidate = self.scenario, self.candidate
         candidate.restore(scenario, weights, "the learner")
-        devices = sum(group.size for group in scenario.devices.values())
-        affordable = max(_VALIDATION_DEVICE_SLOTS // devices, 50)
-        slots = min(affordable, scenario.slots)
+        slots, runs = self._validation_size()
         scenario = scenario.replace(warmup=scenario.warmup * slots // scenario.slots)
-        runs = min(affordable // slots, _MOST_VALIDATION_RUNS)
         simulation = Simulation(scenario, seed=0, runs=runs, namespace="validation")
         candidate.attach(simulation.network)
         for _ in range(slots):

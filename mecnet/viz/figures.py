@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from mecnet.results.captions import caption, printable
-from mecnet.results.intervals import BOUND, estimate
+from mecnet.results.intervals import BOUND
 from mecnet.results.study import Axis, Study
 from mecnet.viz.paper import BOUND_LINE, COLUMN_IN, PAGE_IN, PaperFigure, line_style, paper_style
 
@@ -68,14 +68,16 @@ def _lines(study: Study, metric: str) -> PaperFigure:
                 _band(axes, own.x, mean, half_width, style)
             else:  # nothing lies between such values, so no line joins them
                 shift = 0.5 * ([*study.agents, BOUND].index(agent) / len(study.agents) - 0.5)
-                style = {"marker": "_"} | style | {"linestyle": "none", "dashes": (None, None)}
+                style = {"marker": "_"} | style | {"linestyle": "none"}
                 axes.errorbar(own.x + shift * (not numeric), mean, half_width, **style)
+        if metric.startswith("cost_"):
+            _spread_out(axes, rows["mean"])
         if not numeric:
             axes.set_xticks(places, [_wrapped(text, 48 // len(places) + 4) for text in along.shown])
         elif _suits_logarithms(places):
             _logarithmic(axes, "x", places)
         elif all(float(place).is_integer() for place in places):
-            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     return figure
 
 
@@ -87,10 +89,18 @@ def _suits_logarithms(places: np.ndarray) -> bool:
     return bool(ratios.max() / ratios.sum() < steps.max() / steps.sum())
 
 
+def _spread_out(axes: Axes, costs: "pd.Series") -> None:
+    """One poor agent would otherwise press all the good ones into one line."""
+    if costs.max() > 5 * costs.min() > 0:
+        _logarithmic(axes, "y", costs)
+
+
 def _logarithmic(axes: Axes, side: str, values: Any) -> None:
     axes.set(**{f"{side}scale": "log"})
     axis = getattr(axes, f"{side}axis")
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if max(values) < 300 * min(values) else (1,)))
+    span = max(values) / min(values)
+    steps = (1, 2, 3, 5, 7) if span < 20 else (1, 2, 5) if span < 300 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -106,13 +116,13 @@ def _training(study: Study) -> PaperFigure:
     curves = study.curves.dropna(subset="cost_per_task")
     title, factor = caption("cost_per_task", curves.cost_per_task)
     varied = [axis for axis in study.axes if curves[axis.key].notna().any()]
-    figure, panels = _panels(study, curves, varied, "Training slots", f"{title}, in validation")
+    figure, panels = _panels(study, curves, varied, "Training slots", f"Validation {title.lower()}")
     for axes, panel in panels:
         for agent, own in panel.groupby("agent", sort=False):
             trainings = [each for _, each in own.groupby("training_seed")]
             slots = trainings[0].trained_slots  # the others' differ only if time had a say
             costs = [np.interp(slots, t.trained_slots, factor * t.cost_per_task) for t in trainings]
-            mean, style = estimate(np.array([costs]))[0], _style(study, agent)
+            mean, style = np.mean(costs, 0), _style(study, agent)
             # Of so few trainings, the range says more than an interval.
             axes.fill_between(
                 slots, np.min(costs, 0), np.max(costs, 0), color=style["color"], alpha=0.2, lw=0
@@ -120,8 +130,7 @@ def _training(study: Study) -> PaperFigure:
             axes.plot(slots, mean, markevery=math.ceil(len(slots) / _MOST_MARKERS), **style)
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.locator_params(axis="x", nbins=5)
-        if curves.cost_per_task.max() > 5 * curves.cost_per_task.min() > 0:
-            _logarithmic(axes, "y", curves.cost_per_task)
+        _spread_out(axes, curves.cost_per_task)
     return figure
 
 
@@ -140,7 +149,7 @@ def _panels(
     agents = [agent for agent in study.names if (rows.agent == agent).any()]
     labels = [_wrapped(study.names[agent], 40) for agent in agents]
     width_in = COLUMN_IN if count == 1 else PAGE_IN
-    entry_in = 0.5 + 0.058 * max((min(len(label), 40) for label in labels), default=0)
+    entry_in = 0.54 + 0.058 * max((min(len(label), 40) for label in labels), default=0)
     legend_lines = max(math.ceil(len(agents) / max(width_in // entry_in, 1)), 1)
     height_in = 0.3 + (2.0 + 0.14 * len(by)) * lines + 0.16 * legend_lines
     figure = PaperFigure((width_in, height_in), layout="constrained")
@@ -212,5 +221,7 @@ def _differences(study: Study, metric: str) -> PaperFigure:
     for place, row in enumerate(rows.itertuples()):
         style = _style(study, row.agent) | {"linestyle": "none", "capsize": 2}
         axes.errorbar(factor * row.difference, place, xerr=factor * row.difference_ci95, **style)
-    axes.set_xlabel(_wrapped(f"{title}, less that of {study.names[study.baseline]}", 44))
+    axes.set_xlabel(
+        f"{_wrapped(title, 44)}\n{_wrapped(f'less that of {study.names[study.baseline]}', 44)}"
+    )
     return figure

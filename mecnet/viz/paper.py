@@ -12,14 +12,14 @@ COLUMN_IN, PAGE_IN = 3.5, 7.16
 # After Okabe and Ito's colours for the colour-blind, in an order that alternates dark and light.
 _COLOURS = ("#0072B2", "#E69F00", "#007A59", "#CC79A7", "#B84A00", "#56B4E9", "#5B2C83", "#8C8C8C")
 _MARKERS = "os^Dv<P>Xph*"
-_DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (1.2, 1.2), (8, 2))
-BOUND_LINE = {"color": "black", "linewidth": 0.8, "dashes": (1, 1.5)}
+_DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (1.2, 1.2), (6, 1.5, 1, 1.2, 1, 1.5))
+BOUND_LINE = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 1.5))}
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
     "legend.fontsize": 7,
     "legend.frameon": False,
-    "legend.handlelength": 2.8,
+    "legend.handlelength": 3.2,
     "legend.columnspacing": 1.2,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,

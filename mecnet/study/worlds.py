@@ -1,0 +1,47 @@
+"""Making a scenario ready to be sent to workers, with its data and its users' code."""
+
+import sys
+from typing import Any
+
+from mecnet.errors import ScenarioError
+from mecnet.scenario import Scenario
+from mecnet.scenario.own_code import check_own_code
+from mecnet.scenario.plugins import file_of, find_member
+from mecnet.study.parcels import Parcel, apart, pack
+
+_NOT_OF_THE_WORLD = ("agent", "agents", "seed", "runs")
+
+
+def check_code(scenario: Scenario) -> None:
+    with apart([file for file in scenario.code_files if file.is_file()]):
+        check_own_code(scenario)
+
+
+def pack_scenario(scenario: Scenario) -> Parcel:
+    """The world alone: agents and seeds travel apart. Its data files are in it since loading."""
+    world = Scenario.model_validate({k: v for k, v in scenario if k not in _NOT_OF_THE_WORLD})
+    names = [each.model for each in world.sections.values()] + [p.use for p in world.processes]
+    members = {
+        name: find_member(name, "member", callable, ScenarioError)
+        for name in names
+        if ":" in name and not file_of(name)
+    }
+    return pack(_World(world, members), world.code_files)
+
+
+class _World:
+    """Unpickles as the scenario, having brought along what it names as `module:Name`."""
+
+    def __init__(self, scenario: Scenario, members: dict[str, Any]) -> None:
+        self._arguments = scenario, members
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrive, self._arguments
+
+
+def _arrive(scenario: Scenario, members: dict[str, Any]) -> Scenario:
+    for reference, member in members.items():
+        module, _, name = reference.partition(":")
+        if module == "__main__":  # the sender's script or notebook
+            setattr(sys.modules[module], name, member)
+    return scenario

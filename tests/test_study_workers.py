@@ -223,17 +223,22 @@ def test_agents_keep_their_own_modules_of_the_same_name(tmp_path):
 
 
 def test_failing_and_crashing_cells_lose_no_others(tmp_path):
+    mark = tmp_path / "killed once"
+
     class Fragile(mecnet.Agent):
         def act(self, obs):
             if self.scenario.slots == 2:
                 raise RuntimeError("no luck")
             if self.scenario.slots == 3:
                 os._exit(7)
+            if self.scenario.slots == 4 and not mark.exists():
+                mark.touch()
+                os.kill(os.getpid(), 9)
             return mecnet.Action(mecnet.Mode.LOCAL)
 
     study = {"scenario": ONE_CELL, "agents": [Fragile, "fixed"], "axes": {"slots": [1, 2, 3, 4]}}
     with pytest.warns(CellsFailed):
-        found = mecnet.sweep(study, out=tmp_path, workers=1, metrics="energy_j")
+        found = mecnet.sweep(study, workers=1)
     raised, died = found.failures
     assert raised["cell"] == "Fragile, slots = 2, seeds 0 to 9"
     assert raised["message"].startswith(__file__) or "Fragile.act:" in raised["message"]

@@ -42,7 +42,11 @@ def caption(metric: str, values: ArrayLike) -> tuple[str, float]:
         return f"{name} ({_PREFIXES[power]}{unit})", 10.0**-power
     if 0 <= power <= 3:
         return name, 1
-    return f"{name} (×10{str(power).translate(_RAISED)})", 10.0**-power
+    return f"{name} (×{power_of_ten(power)})", 10.0**-power
+
+
+def power_of_ten(power: int) -> str:
+    return f"10{str(power).translate(_RAISED)}"
 
 
 def spelt(means: ArrayLike, half_widths: ArrayLike, signed: bool = False) -> list[str]:

@@ -31,6 +31,7 @@ class Conductor:
         self._results: dict[str, dict[str, Any]] = {}
         self._ready: collections.deque[Work] = collections.deque()
         self._asked: set[str] = set()
+        self._repeated: set[str] = set()
         self._waiting: dict[str, list[Cell]] = collections.defaultdict(list)
         self._weights_digests: dict[str, str] = {}
         # Trainings take longest, so they go first. Then agent by agent, which saves loading.
@@ -88,6 +89,9 @@ class Conductor:
         self.reused += 1
 
     def _take(self, work: Work, reply: Any) -> None:
+        if isinstance(reply, Failure) and not reply.traceback and work.key not in self._repeated:
+            self._repeated.add(work.key)  # its process may have been killed from outside
+            return self._ready.append(work)
         if isinstance(reply, Failure):
             self.failures[work.key] = work, reply
             self._waiting.pop(work.key, None)

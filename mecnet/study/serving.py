@@ -35,7 +35,7 @@ class Job(NamedTuple):
 
 class Failure(NamedTuple):
     message: str
-    traceback: str = ""
+    traceback: str = ""  # none if the job did not get to raise an error
 
 
 class _CompileNotice(numba.core.event.RecordingListener):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from mecnet.results.captions import caption, printable
+from mecnet.results.captions import caption, power_of_ten, printable
 from mecnet.results.intervals import BOUND
 from mecnet.results.study import Axis, Study
 from mecnet.viz.paper import BOUND_LINE, COLUMN_IN, PAGE_IN, PaperFigure, line_style, paper_style
@@ -101,7 +101,10 @@ def _logarithmic(axes: Axes, side: str, values: Any) -> None:
     span = max(values) / min(values)
     steps = (1, 2, 3, 5, 7) if span < 20 else (1, 2, 5) if span < 300 else (1,)
     axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    if len(steps) > 1:
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    else:
+        axis.set_major_formatter(lambda value, _: power_of_ten(round(math.log10(value))))
     axis.set_minor_formatter(NullFormatter())
 
 

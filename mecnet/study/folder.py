@@ -47,9 +47,9 @@ def write_study(study: Study, folder: Path) -> None:
         files[f"{name}.csv"] = as_csv(table).encode()
     for number, (name, figure) in enumerate(study_figures(study).items()):
         stem = name if re.fullmatch(r"[\w-]{1,80}", name) else f"metric-{number}"
+        figure.fix_layout()
         for kind in FIGURE_FORMATS:
             files[f"figures/{stem}.{kind}"] = figure.image(kind)
-            figure.set_layout_engine("none")  # once is enough, and takes half of the time
     earlier = read_record(folder).get("files", [])
     study.record["files"] = sorted(files)
     _write_record(folder, study.record | {"finished": False, "files": [*earlier, *files]})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from mecnet.results.captions import caption, power_of_ten, printable
 from mecnet.results.intervals import BOUND
@@ -66,11 +66,17 @@ def _lines(study: Study, metric: str) -> PaperFigure:
             mean, half_width, style = factor * own["mean"], factor * own.ci95, _style(study, agent)
             if numeric and len(places) > 1:
                 _band(axes, own.x, mean, half_width, style)
+            elif agent == BOUND and not numeric:
+                axes.hlines(mean, own.x - 0.35, own.x + 0.35, **style)
             else:  # nothing lies between such values, so no line joins them
-                shift = 0.5 * ([*study.agents, BOUND].index(agent) / len(study.agents) - 0.5)
+                shift = (
+                    0
+                    if numeric
+                    else 0.6 * ((study.agents.index(agent) + 0.5) / len(study.agents) - 0.5)
+                )
                 style = {"marker": "_"} | style | {"linestyle": "none"}
-                axes.errorbar(own.x + shift * (not numeric), mean, half_width, **style)
-        if metric.startswith("cost_"):
+                axes.errorbar(own.x + shift, mean, half_width, **style)
+        if metric.startswith("cost_") and not (rows.ci95 > rows["mean"] / 2).any():
             _spread_out(axes, rows["mean"])
         if not numeric:
             axes.set_xticks(places, [_wrapped(text, 48 // len(places) + 4) for text in along.shown])
@@ -105,7 +111,7 @@ def _logarithmic(axes: Axes, side: str, values: Any) -> None:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     else:
         axis.set_major_formatter(lambda value, _: power_of_ten(round(math.log10(value))))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())
 
 
 def _band(axes: Axes, x: Any, mean: Any, half_width: Any, style: dict[str, Any]) -> None:

@@ -55,6 +55,13 @@ class PaperFigure(Figure):
         with paper_style():
             super().savefig(*arguments, **options)
 
+    def fix_layout(self) -> None:
+        """Lay it out now, and not again for each file."""
+        if engine := self.get_layout_engine():
+            with paper_style():
+                engine.execute(self)
+        self.set_layout_engine(None)
+
     def image(self, kind: str, **options: Any) -> bytes:
         """The bytes of a `pdf`, `svg` or `png` file. They hold no date."""
         file = io.BytesIO()

@@ -13,6 +13,7 @@ class Apc(mecnet.Agent):
     """Splits each power budget to maximize APC, and serves tasks so as to keep APC ≥ RPC."""
 
     wanted_metrics = ("apc",)
+    devices_per_thread = 400
 
     def reset(self) -> None:
         self._action = mecnet.Action.blank(self.shape)

@@ -21,6 +21,8 @@ class Fixed(mecnet.Agent):
         backhaul_share: units.Share = 1.0
         server_share: units.Share = 1.0
 
+    devices_per_thread = 400
+
     def reset(self) -> None:
         self._action: mecnet.Action | None = None
 

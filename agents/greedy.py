@@ -17,6 +17,7 @@ class Greedy(mecnet.Agent):
         max_energy: units.Joules | None = None  # that a device spends on one task
 
     may_compute = may_offload = True
+    devices_per_thread = 200
 
     def reset(self) -> None:
         self.terms = np.zeros(1, TERMS)

@@ -21,6 +21,7 @@ class Planner(mecnet.Agent):
         max_energy: units.Joules | None = None
 
     options = MOST_OPTIONS
+    devices_per_thread = 20
 
     @property
     def toll_slots(self) -> int:

@@ -12,6 +12,8 @@ _DEVICE_SLOTS_PER_DRAW = 256
 class Random(mecnet.Agent):
     """Picks among local and the valid routes, with frequency, power and shares all uniform."""
 
+    devices_per_thread = 400
+
     def reset(self) -> None:
         runs, devices = self.shape
         slots = max(_DEVICE_SLOTS_PER_DRAW // devices, 1)

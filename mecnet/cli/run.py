@@ -26,6 +26,9 @@ def command(
     no_tasks: Annotated[
         bool, typer.Option("--no-tasks", help="Leave the task log out of DIR.")
     ] = False,
+    workers: Annotated[
+        int | None, typer.Option(metavar="W", min=1, help="Most threads; all cores by default.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scenario and summarize it."""
@@ -37,7 +40,9 @@ def command(
         mecnet.make_agent(agent or loaded.agent, loaded)
         warn(mecnet.check(loaded))
         tasks = out is not None and not no_tasks
-        result = mecnet.run(loaded, agent, tasks=tasks, out=out, overwrite=overwrite, progress=True)
+        result = mecnet.run(
+            loaded, agent, tasks=tasks, out=out, overwrite=overwrite, progress=True, workers=workers
+        )
     if as_json:
         print(json.dumps(result.summary, allow_nan=False))
         return

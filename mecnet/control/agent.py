@@ -24,6 +24,8 @@ class Agent(Configurable):
 
     network: Network
     wanted_metrics: tuple[str, ...] = ()  # computed even if the scenario lists none
+    # For a compiled `act`: the fewest devices, over all its runs, that keep a thread busy.
+    devices_per_thread: int | None = None
     _recorder: Recorder | None = None
 
     def reset(self) -> None:

@@ -41,16 +41,22 @@ class Controller:
     def proceed(self) -> None:
         """Let SimPy run until the next pause."""
         step = self._world.clock.env.step
-        self._paused = self.finished
+        self._paused = False
+        self._paused |= self.finished  # in this order, lest it undo a `stop`
         try:
             while not self._paused:
                 step()
         except BaseException as error:
             self._failure = error
-        if self._failure:
+        if self.finished or self._failure:
             self.finished = True
             self._recording.close()
+        if self._failure:
             raise self._failure
+
+    def stop(self) -> None:
+        """Make `proceed` return soon, and for good. Another thread may call this."""
+        self.finished = self._paused = True
 
     def decide(self, action: Action) -> None:
         """Answer `pending`. An invalid action changes nothing, so the caller can try again."""

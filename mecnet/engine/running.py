@@ -5,14 +5,19 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
+
 from mecnet.control.registry import AgentLike, refuse_while_loading
+from mecnet.engine.building import require_memory
 from mecnet.engine.progress import progress_bar
 from mecnet.engine.simulation import Simulation
+from mecnet.engine.splitting import divide, run_together
 from mecnet.engine.world import Process, World
 from mecnet.results import Result
 from mecnet.results.folder import staged, write_result
 from mecnet.results.frames import Frames
-from mecnet.scenario import ScenarioLike
+from mecnet.results.streaming import StreamedTables
+from mecnet.scenario import ScenarioLike, load
 
 _JUST_AFTER = 2.0**-14  # of a slot; a sum with any slot's number is exact
 
@@ -29,35 +34,44 @@ def run(
     overwrite: bool = False,
     processes: Iterable[Callable[[Simulation], Process]] = (),
     progress: bool = False,
+    workers: int | None = None,
 ) -> Result:
     """Run `agent` on the seeds `seed` to `seed + runs - 1`; all three default to the scenario's.
 
     `tasks` and `slots` keep those tables; with `out`, the result folder, they default to true.
     Each of `processes` is called with the `Simulation`, and returns a SimPy generator.
+    A batch with a compiled agent is divided among up to `workers` threads: by default, all cores.
     """
     refuse_while_loading()
+    scenario = load(scenario).with_runs(seed, runs)
+    require_memory(scenario)
+    agent = scenario.agent if agent is None else agent
+    processes = [processes] if callable(processes) else list(processes)
     target = None if out is None else Path(out).expanduser().absolute()
     with contextlib.ExitStack() as stack:
         stage = stack.enter_context(staged(target, overwrite)) if target else None
-        simulation = Simulation(
-            scenario,
-            seed=seed,
-            runs=runs,
-            tasks=bool(target) if tasks is None else tasks,
-            slots=bool(target) if slots is None else slots,
-            _stage=stage,
-        )
-        for process in [processes] if callable(processes) else processes:
-            simulation.process(process(simulation))
-        if progress:
-            stack.enter_context(progress_bar(simulation))
-        if stage is None:
-            return simulation.run(agent)
-        world, frames = simulation._world, Frames(simulation.network)
-        simulation.process(_film(world, frames))
-        result = simulation.run(agent)
-        write_result(stage, result, world.network, world.state, frames)
-        result.folder = target
+        wanted = (bool(target) if each is None else each for each in (tasks, slots))
+        with contextlib.closing(StreamedTables(stage, *wanted)) as tables:
+            parts = [
+                Simulation(
+                    scenario, seed=scenario.seed + part[0], runs=len(part), _part=(tables, part[0])
+                )
+                for part in divide(scenario, agent, 1 if processes else workers)
+            ]
+            first = parts[0]
+            for process in processes:
+                first.process(process(first))
+            if progress:
+                stack.enter_context(progress_bar(first))
+            if stage:
+                frames = Frames(first.network)
+                first.process(_film(first._world, frames))
+            result = run_together(parts, agent)
+        if stage:
+            networks = [part.network for part in parts]
+            delay_counts = np.sum([part._world.state.delay_counts.sum(axis=0) for part in parts], 0)
+            write_result(stage, result, networks, delay_counts, frames)
+            result.folder = target
     return result
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,8 +26,8 @@ from mecnet.engine.world import World
 from mecnet.errors import AgentError, UserError
 from mecnet.results import Result
 from mecnet.results.recording import Recording
-from mecnet.results.summary import run_metrics, summarize, uptime
-from mecnet.results.tables import FORMAT
+from mecnet.results.streaming import StreamedTables
+from mecnet.results.summary import RECORDED, run_metrics, summary_of, uptime
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.scenario.own_code import check_own_code, own_process
 from mecnet.streams import stream
@@ -54,32 +53,23 @@ class Simulation(Interventions):
         tasks: bool = False,
         slots: bool = False,
         namespace: str | None = None,
-        _stage: Path | None = None,  # where `mecnet.run` collects a result folder
+        _part: tuple[StreamedTables, int] | None = None,  # of `mecnet.run`: tables, first run
     ) -> None:
         refuse_while_loading()
-        for name, wanted in (("tasks", tasks), ("slots", slots)):
-            if not isinstance(wanted, bool):
-                raise UserError(
-                    f"{name}: expected True or False, for keeping that table, got {wanted!r}; "
-                    "to change a scenario, use mecnet.load(scenario, {key: value})"
-                )
+        self._tables, first_run = _part or (StreamedTables(None, tasks, slots), None)
         self.scenario = self._resolved = scenario = load(scenario).with_runs(seed, runs)
-        folder = _stage
         require_memory(scenario)
         check_own_code(scenario)
         if namespace not in _FIRST_SEEDS:
             raise UserError(f"namespace: expected training or validation, got {namespace!r}")
         first = _FIRST_SEEDS[namespace] + scenario.seed
         self.network = build_network(scenario, range(first, first + scenario.runs))
-        self._temporary = None
-        if folder is None and (tasks or slots):
-            self._temporary = tempfile.TemporaryDirectory(prefix="mecnet-")
-            folder = Path(self._temporary.name)
-        self._folder = folder
-        self._recording = Recording(self.network, folder, tasks, slots)
-        rows = self._recording.rows_per_run
-        self._world = world = World(self.network, build_state(self.network, 1 + rows * slots))
-        if tasks:
+        self._recording = Recording(self.network, self._tables, first_run)
+        rows, kept = self._recording.rows_per_run, self._tables.files
+        self._world = world = World(
+            self.network, build_state(self.network, 1 + rows * ("slots" in kept))
+        )
+        if "tasks" in kept:
             world.make_room(rows)
         self.env = world.clock.env  # its unit of time is the slot
         self._router = Router(world)
@@ -141,21 +131,11 @@ class Simulation(Interventions):
         scenario = self.scenario
         metrics = run_metrics(self._world.state) | self._recording.capacity()
         metrics |= self._rate_floors.metrics() | uptime(self._world.state, scenario)
-        recorded = self._recording.recorded()
-        summary = {
-            "format": FORMAT,
-            "agent": self._label,
-            "seed": scenario.seed,
-            "runs": scenario.runs,
-            "slots": self.slot,
-            **summarize(metrics),
-            "recorded": summarize(recorded) if recorded else {},
-            "elapsed_s": self._elapsed_s,
-        }
         per_run = {"run": np.arange(scenario.runs), "seed": np.array(self.network.seeds), **metrics}
-        per_run |= {f"recorded_{name}": values for name, values in recorded.items()}
-        folder = self._folder if self.slot == scenario.slots else None
-        return Result(summary, per_run, self._resolved, folder, self._temporary)
+        per_run |= {RECORDED + name: values for name, values in self._recording.recorded().items()}
+        summary = summary_of(self._label, scenario, self.slot, per_run, self._elapsed_s)
+        folder = self._tables.folder if self.slot == scenario.slots else None
+        return Result(summary, per_run, self._resolved, folder, self._tables.temporary)
 
     def _start_own_processes(self) -> None:
         for number, process in enumerate(self.scenario.processes):

@@ -70,7 +70,7 @@ def _compile(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     shared = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-    compiled = _Entry(function, targetoptions=dict(shared))
+    compiled = _Entry(function, targetoptions=shared | {"nogil": True})
     compiled.callee = _Callee(function, targetoptions=shared | {"no_cpython_wrapper": True})
     # With no writable folder, or no source file, compile each time rather than fail.
     with contextlib.suppress(RuntimeError):

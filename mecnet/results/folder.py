@@ -5,17 +5,17 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from mecnet.errors import UserError
-from mecnet.kernels import State
 from mecnet.kernels.state import BINS_PER_OCTAVE, SHORTEST_OCTAVE
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, TABLES, Result
-from mecnet.results.tables import Columns, position_columns, write_table
+from mecnet.results.streaming import write_table
+from mecnet.results.tables import Columns, position_columns
 from mecnet.scenario.writer import DATA_COPY, write_scenario
 from mecnet.topology import Network
 
@@ -71,20 +71,23 @@ def is_own_report(path: Path) -> bool:
 
 
 def write_result(
-    folder: Path, result: Result, network: Network, state: State, frames: Frames
+    folder: Path,
+    result: Result,
+    networks: Sequence[Network],
+    delay_counts: np.ndarray,
+    frames: Frames,
 ) -> None:
     """Write all but the streamed tables."""
     write_scenario(result.scenario, folder / "scenario.yaml")
-    write_table(folder / "positions.parquet", position_columns(network))
+    write_table(folder / "positions.parquet", position_columns(networks))
     write_table(folder / "runs.parquet", result.per_run)
     write_table(folder / "frames.parquet", frames.columns())
-    write_table(folder / "delays.parquet", _delay_columns(state))
+    write_table(folder / "delays.parquet", _delay_columns(delay_counts))
     text = json.dumps(result.summary, indent=2, allow_nan=False)
     (folder / SUMMARY).write_text(text + "\n", encoding="utf-8")
 
 
-def _delay_columns(state: State) -> Columns:
-    counts = state.delay_counts.sum(axis=0)
+def _delay_columns(counts: np.ndarray) -> Columns:
     bins = np.flatnonzero(counts)
     from_s, to_s = 2.0 ** (SHORTEST_OCTAVE + np.array([bins, bins + 1]) / BINS_PER_OCTAVE)
     return {"from_s": from_s, "to_s": to_s, "completed": counts[bins]}

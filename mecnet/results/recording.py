@@ -1,14 +1,16 @@
 """Streaming a simulation's tables to disk, so that memory does not grow with the slots."""
 
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mecnet.errors import AgentError
 from mecnet.kernels import State
+from mecnet.kernels.state import TASK
 from mecnet.kernels.tasks import log_in_flight
-from mecnet.results.tables import TableFile, slot_columns, task_columns
+from mecnet.results.streaming import StreamedTables
+from mecnet.results.tables import Columns, slot_columns, task_columns
 from mecnet.topology import Network
 
 ROWS_PER_WRITE = 1 << 16
@@ -17,15 +19,13 @@ ROWS_PER_WRITE = 1 << 16
 class Recording:
     """The tables that were asked for, and the agent's own metrics."""
 
-    def __init__(self, network: Network, folder: Path | None, tasks: bool, slots: bool) -> None:
-        self._network = network
+    def __init__(self, network: Network, tables: StreamedTables, first_run: int | None) -> None:
+        """With `first_run`, these are some runs of a larger batch, whose owner closes `tables`."""
+        self._network, self._tables, self._first_run = network, tables, first_run
         self._scenario = scenario = network.scenario
-        wanted = {"tasks": tasks, "slots": slots, "records": slots}
-        self._files = {
-            name: TableFile(folder / f"{name}.parquet")
-            for name in wanted
-            if folder and wanted[name]
-        }
+        self._files = tables.files
+        self._scribe = ThreadPoolExecutor(1)  # writes tasks while the simulation goes on
+        self._writing: Future[None] | None = None
         self._slots_written = 0
         self._records: list[tuple[str, int, np.ndarray]] = []
         self._totals: dict[str, np.ndarray] = {}
@@ -34,19 +34,34 @@ class Recording:
 
     def take_tasks(self, state: State) -> None:
         """Empty the state's log, keeping the tasks that arrived after the warm-up."""
-        if file := self._files.get("tasks"):
-            kept = np.arange(state.log.shape[1]) < state.runs["log_rows"][:, None]
-            kept &= state.log["arrived_slot"] >= self._scenario.warmup
-            tasks = state.log.view(f"V{state.log.itemsize}")[kept].view(state.log.dtype)
-            file.append(task_columns(tasks, np.nonzero(kept)[0], self._network))
+        if "tasks" in self._files:
+            counts, log = state.runs["log_rows"].copy(), state.log.view(f"V{state.log.itemsize}")
+            rows = np.concatenate([own[:count] for own, count in zip(log, counts, strict=True)])
+            self._wait_for_scribe()
+            self._writing = self._scribe.submit(self._write_tasks, rows, counts)
         state.runs["log_rows"] = 0
+
+    def _write_tasks(self, rows: np.ndarray, counts: np.ndarray) -> None:
+        run = np.repeat(np.arange(len(counts)), counts)
+        if self._scenario.warmup:
+            kept = rows.view(TASK)["arrived_slot"] >= self._scenario.warmup
+            rows, run = rows[kept], run[kept]
+        self._append("tasks", task_columns(rows.view(TASK), run, self._network))
+
+    def _wait_for_scribe(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
+
+    def _append(self, name: str, columns: Columns) -> None:
+        self._files[name].append({**columns, "run": columns["run"] + (self._first_run or 0)})
 
     def take_slots(self, state: State, slot: int) -> None:
         """Write the slots before `slot`, which must be done before they are overwritten."""
-        if file := self._files.get("slots"):
+        if "slots" in self._files:
             numbers = np.arange(max(self._slots_written, self._scenario.warmup), slot)
             rows = state.slots[:, numbers % state.slots.shape[1]]
-            file.append(slot_columns(rows, numbers, self._scenario.slot))
+            self._append("slots", slot_columns(rows, numbers, self._scenario.slot))
             self._slots_written = slot
 
     def record(self, slot: int, name: str, value: ArrayLike) -> None:
@@ -93,13 +108,14 @@ class Recording:
     def _write_records(self) -> None:
         names, slots, values = zip(*self._records, strict=True)
         runs = self._scenario.runs
-        self._files["records"].append(
+        self._append(
+            "records",
             {
                 "run": np.tile(np.arange(runs, dtype=np.int32), len(slots)),
                 "slot": np.repeat(slots, runs),
                 "name": np.repeat(np.array(names, dtype=object), runs),
                 "value": np.concatenate(values),
-            }
+            },
         )
         self._records.clear()
 
@@ -115,8 +131,10 @@ class Recording:
             self.take_tasks(state)
         if self._records:
             self._write_records()
+        self._wait_for_scribe()
         self.close()
 
     def close(self) -> None:
-        for file in self._files.values():
-            file.close()
+        self._scribe.shutdown()
+        if self._first_run is None:
+            self._tables.close()

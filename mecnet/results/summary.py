@@ -17,9 +17,11 @@ from mecnet.kernels.state import (
     SITES,
 )
 from mecnet.kernels.tasks import take_stock
+from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario
 
 PERCENTILES = (50, 95, 99)
+RECORDED = "recorded_"  # before the name of an agent's own metric
 
 
 def run_metrics(state: State) -> dict[str, np.ndarray]:
@@ -89,6 +91,28 @@ def mean_and_interval(values: np.ndarray) -> tuple[float | None, float | None]:
         return (float(known[0]) if len(known) else None), None
     standard_error = known.std(ddof=1) / math.sqrt(len(known))
     return float(known.mean()), float(stdtrit(len(known) - 1, 0.975) * standard_error)
+
+
+def summary_of(
+    agent: str | None,
+    scenario: Scenario,
+    slots: int,
+    per_run: Mapping[str, np.ndarray],
+    elapsed_s: float,
+) -> dict[str, Any]:
+    own = {key: values for key, values in per_run.items() if key.startswith(RECORDED)}
+    metrics = {key: per_run[key] for key in per_run if key not in ("run", "seed", *own)}
+    recorded = {key.removeprefix(RECORDED): values for key, values in own.items()}
+    return {
+        "format": FORMAT,
+        "agent": agent,
+        "seed": scenario.seed,
+        "runs": scenario.runs,
+        "slots": slots,
+        **summarize(metrics),
+        "recorded": summarize(recorded) if recorded else {},
+        "elapsed_s": elapsed_s,
+    }
 
 
 def summarize(metrics: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
-"""The columns of the result tables, and Parquet files that grow as a run goes on."""
+"""The columns of the result tables."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,11 +24,19 @@ Columns = Mapping[str, Any]
 
 # Columns held as codes into these labels. A negative code, like a negative station, is null.
 LABELS = {"outcome": ("in_flight", "completed", "dropped"), "reason": DROP_REASONS, "site": SITES}
+# The other columns of the task table have no nulls, which makes them quicker to write.
+MAY_BE_NULL = ("started_s", "finished_s", "delay_s", "reason", "site", "station", "relay")
+_TASK_FIELDS = (
+    *("fate", "site", "device", "station", "share", "bits", "arrived_slot", "task_class"),
+    *("sequence", "started_slot", "cpu_hz", "tx_power_w", "relay_power_w", "stage_s", "delay_s"),
+    *("device_j", "station_j", "cost"),
+)
+_ROWS_IN_CACHE = 4096
 
 
-def task_columns(tasks: np.ndarray, run: np.ndarray, network: Network) -> Columns:
+def task_columns(rows: np.ndarray, run: np.ndarray, network: Network) -> Columns:
     """From TASK rows, and the run that each belongs to."""
-    slot_s = network.scenario.slot
+    slot_s, tasks = network.scenario.slot, _by_field(rows)
     arrived_s = tasks["arrived_slot"] * slot_s
     delay_s = np.where(tasks["fate"] == IN_FLIGHT, np.nan, tasks["delay_s"])
     station, share = tasks["station"], tasks["share"]
@@ -58,7 +65,17 @@ def task_columns(tasks: np.ndarray, run: np.ndarray, network: Network) -> Column
     }
 
 
-def _workload_columns(tasks: np.ndarray, network: Network) -> Columns:
+def _by_field(rows: np.ndarray) -> Columns:
+    """Copied a few rows at a time: a pass over all for each field would wait for main memory."""
+    fields = {name: np.empty_like(rows[name], order="F") for name in _TASK_FIELDS}
+    pairs = [(column, rows[name]) for name, column in fields.items()]
+    for first in range(0, len(rows), _ROWS_IN_CACHE):
+        for column, field in pairs:
+            column[first : first + _ROWS_IN_CACHE] = field[first : first + _ROWS_IN_CACHE]
+    return fields
+
+
+def _workload_columns(tasks: Columns, network: Network) -> Columns:
     """Only what the scenario's workloads leave open."""
     groups, columns = network.scenario.devices.values(), {}
     if any(group.tasks.arrivals for group in groups):
@@ -80,9 +97,12 @@ def slot_columns(slots: np.ndarray, numbers: np.ndarray, slot_s: float) -> Colum
     }
 
 
-def position_columns(network: Network) -> Columns:
-    scenario = network.scenario
-    positions_m = np.concatenate([network.device_position_m, network.station_position_m], axis=1)
+def position_columns(networks: Sequence[Network]) -> Columns:
+    """From the consecutive parts of a batch."""
+    network, scenario = networks[0], networks[0].scenario
+    positions_m = np.concatenate(
+        [np.concatenate([n.device_position_m, n.station_position_m], axis=1) for n in networks]
+    )
     groups = [*scenario.devices.items(), *scenario.stations.items()]
     sizes = [group.size for _, group in groups]
     tiers = [getattr(group, "tier", "device") for _, group in groups]
@@ -98,42 +118,3 @@ def position_columns(network: Network) -> Columns:
         "x_m": positions_m[..., 0].ravel(),
         "y_m": positions_m[..., 1].ravel(),
     }
-
-
-class TableFile:
-    """A Parquet file that is written a piece at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._writer: Any = None
-
-    def append(self, columns: Columns) -> None:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        arrays = {name: _arrow(name, values) for name, values in columns.items()}
-        table = pa.table(arrays, metadata={"mecnet_format": str(FORMAT)})
-        if self._writer is None:
-            # Building dictionaries of measurements, which seldom repeat, would double the time.
-            repeating = [field.name for field in table.schema if field.type != pa.float64()]
-            self._writer = pq.ParquetWriter(self._path, table.schema, use_dictionary=repeating)
-        self._writer.write_table(table)
-
-    def close(self) -> None:
-        if self._writer is not None:
-            self._writer.close()
-
-
-def _arrow(name: str, values: np.ndarray) -> Any:
-    import pyarrow as pa
-
-    if values.dtype.kind != "i":
-        return pa.array(values, pa.string() if values.dtype == object else None, from_pandas=True)
-    codes = pa.array(values, mask=values < 0)
-    return pa.DictionaryArray.from_arrays(codes, LABELS[name]) if name in LABELS else codes
-
-
-def write_table(path: Path, columns: Columns) -> None:
-    file = TableFile(path)
-    file.append(columns)
-    file.close()

@@ -250,6 +250,8 @@ def _traced_arrivals(dice, spec, folder):
 
 def _short_reach(dice, spec):
     spec["radio"] |= dice.maybe(0.75, reach=dice.pick(1, 2, 2, 3))
+    if "reach" in spec["radio"] and spec["slots"] % 3 == 0:
+        spec["radio"]["route_reach"] = spec["radio"].pop("reach")
     _slow_uploads(dice, spec)
 
 

@@ -87,6 +87,8 @@ def _harvests(scenario, seed):
 def _fading(scenario, seed):
     radio, found = scenario.radio, {"fading": {}, "scatter": {}}
     reach = dict(zip(("devices", "stations"), reaches(scenario), strict=True))
+    if radio.per_subcarrier:  # only links that can carry an upload fade
+        reach["devices"] = min(reach["devices"], radio.usable)
     bands = scenario.radio_bands.values()
     carriers = [max(band.subcarriers for band in bands)] if radio.per_subcarrier else []
     for key, group in scenario.groups.items() if radio.fading != "none" else ():

@@ -15,12 +15,8 @@ from tests.oracle_world import world_of
 from tests.support import Scripted, in_order, spy_on
 
 SEEDS = range(120)
-SLIVER = pytest.param(
-    35,
-    marks=pytest.mark.xfail(strict=True, reason="rounding leaks a trace's power into a dark slot"),
-)
 # The last has outages on boundaries during relays, which are rare.
-RICH_SEEDS = [*(seed for seed in range(len(FEATURES) + 31) if seed != 35), 61]
+RICH_SEEDS = [*range(len(FEATURES) + 31), 61]
 LABELS = ["outcome", "reason", "site", "task_class"]
 
 
@@ -94,7 +90,7 @@ def agreed_rich(tmp_path_factory):
     return agreed
 
 
-@pytest.mark.parametrize("seed", [*RICH_SEEDS, SLIVER])
+@pytest.mark.parametrize("seed", RICH_SEEDS)
 def test_every_task_of_a_rich_scenario_agrees(agreed_rich, seed):
     agreed_rich(seed)
 

@@ -126,3 +126,16 @@ def test_a_new_agent_passes_its_check_and_is_never_overwritten(cli, tmp_path, mo
         status, out, _ = cli("check", scenario, "--agent", "my_first.py:MyFirst")
         assert (status, "warning:" in out) == (0, False)
     assert [cli("new", "agent", name)[0] for name in ("my_first", "../x", "random")] == [2, 2, 2]
+
+
+def test_a_new_scenario_makes_sense_and_replaces_nothing(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("new", "scenario", "campus")[0] == 0
+    assert mecnet.check("campus.yaml") == []
+    text = Path("campus.yaml").read_text(encoding="utf-8")
+    assert json.loads(Path(re.search(r"\$schema=(.*)", text)[1]).read_bytes())["properties"]
+    Path("campus.yaml").write_text(re.sub(r"# (outages|mobility):", r"\1:", text), encoding="utf-8")
+    assert mecnet.run("campus.yaml", "greedy").summary["station_uptime_ratio"] < 1
+    for name in ("campus", "campus.yaml", "../up", ""):
+        assert cli("new", "scenario", name)[0] == 2
+    assert mecnet.load("campus.yaml").devices["phone"].mobility

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import mecnet
-from tests.support import SHARED_DATA
+from tests import test_conservation
+from tests.support import SHARED_DATA, spy_on
 from tests.test_harvest import SOLAR_YEAR
 
 GUIDE = Path(__file__).parents[1] / "docs" / "real-data.md"
@@ -38,3 +39,22 @@ def test_the_guide_leads_to_a_report(guide, tmp_path):
     assert result.summary["completed"] > 0 < result.summary["harvested_j"]
     mecnet.report(tmp_path)
     assert (tmp_path / "report.html").exists()
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return mecnet.train("three-tier", "q-learning", slots=20_000).agent
+
+
+@pytest.mark.parametrize("agent", ["greedy", "lyapunov", "trained"])
+def test_the_conservation_laws_hold(guide, agent, request):
+    agent = request.getfixturevalue(agent) if agent == "trained" else agent
+    stormy = {"slots": 40, "warmup": 0, "stations.site.outages": {"up_for": 0.5, "down_for": 0.1}}
+    spy = spy_on(mecnet.load(guide, stormy), agent, runs=2, tasks=True, slots=True)
+    spy.up_s = np.zeros(spy.scenario.stations["site"].size)  # they have no static power
+    assert spy.result.summary["dropped_outage"] > 0 < spy.result.summary["completed_macro"]
+    assert (spy.series("x_m")[0] != spy.series("x_m")[-1]).all()
+    checks = [law for name, law in vars(test_conservation).items() if name.startswith("test_")]
+    assert len(checks) >= 5
+    for law in checks:
+        law(spy)

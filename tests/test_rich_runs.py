@@ -84,3 +84,35 @@ def test_only_the_last_move_before_a_boundary_counts(last_x_m, reason):
     first = mecnet.run(scenario, Always(Mode.OFFLOAD), tasks=True, processes=[wander]).tasks.iloc[0]
     assert first.upload_s >= 0.01
     assert first.reason == reason if reason else first.outcome == "completed"
+
+
+def test_a_move_on_a_boundary_beats_an_earlier_one_by_another_process():
+    def mover(time_s, x_m):
+        def move(sim):
+            yield sim.timeout(time_s)
+            sim.move_device(0, x_m, 0)
+
+        return move
+
+    spy = spy_on(one_cell(), Always(Mode.WAIT), processes=[mover(0.005, 200), mover(0.01, 300)])
+    assert spy.seen[1].route_distance_m.item() == 300
+
+
+@pytest.mark.parametrize("repeat", [False, True])
+def test_a_dark_row_of_a_trace_harvests_nothing_at_all(tmp_path, repeat):
+    file = tmp_path / "power.csv"
+    rows = [f"{row / 10},{row % 2}" for row in range(4 if repeat else 20)]
+    file.write_text("\n".join(["time_s,power_w", *rows]))
+    harvest = {"model": "trace", "file": str(file), "repeat": repeat}
+    scenario = one_cell(slot=0.1, phone__battery={"capacity": 1}, phone__harvest=harvest)
+    harvest_j = spy_on(scenario, Always(Mode.WAIT)).series("harvest_j").ravel()
+    np.testing.assert_allclose(harvest_j, [0, 0.1] * 10, rtol=1e-12, atol=0)
+
+
+def test_the_task_table_is_in_order_of_arrival():
+    arrivals = {"model": "poisson", "rate": 300}
+    scenario = one_cell(
+        phone__tasks__probability=None, phone__tasks__arrivals=arrivals, phone__tasks__queue=2
+    )
+    tasks = mecnet.run(scenario, Always(Mode.LOCAL), tasks=True).tasks
+    pd.testing.assert_frame_equal(tasks, in_order(tasks))

@@ -1,5 +1,7 @@
 """`mecnet new`."""
 
+import contextlib
+import importlib.resources
 import keyword
 import re
 import sys
@@ -12,35 +14,7 @@ from mecnet.errors import UserError
 
 app = typer.Typer(help="Write a file to start from.", no_args_is_help=True)
 
-_AGENT = '''"""An offloading agent for mecnet.
-
-mecnet check eh-mec --agent {file}:{name}
-mecnet run eh-mec --agent {file}:{name} --runs 10
-"""
-
-import mecnet
-
-
-class {name}(mecnet.DeviceAgent):
-    """Takes the cheapest feasible option, counting on only a part of each station."""
-
-    class Settings(mecnet.Settings):
-        share: mecnet.units.Share = 0.5
-        power_share: mecnet.units.Share = 0.1
-
-    def decide(self, device):
-        """Called for each device that has a task waiting. Your algorithm goes here."""
-        share, power_w = self.settings.share, self.settings.power_share * device.max_tx_power_w
-        options = [mecnet.Local(part * device.max_cpu_hz) for part in (0.5, 1)]
-        options += [mecnet.Offload(route, power_w, share, share) for route in device.routes]
-
-        best, least_cost = mecnet.Drop(), float("inf")
-        for option in options:
-            estimate = device.estimate(option)
-            if estimate.feasible and estimate.cost < least_cost:
-                best, least_cost = option, estimate.cost
-        return best
-'''
+_SCHEMA = "mecnet.schema.json"
 
 
 @app.command("agent")
@@ -55,9 +29,32 @@ def agent(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as my-a
     if stem == "mecnet" or stem in sys.stdlib_module_names:
         raise UserError(f"{stem}.py would hide the Python module {stem}; choose another name")
     path = Path(f"{stem}.py")
+    _write(path, _template("agent.py.txt").format(file=path, name=class_name))
+    print(f"Wrote {path}. Try it with:\n\n    mecnet check eh-mec --agent {path}:{class_name}")
+
+
+@app.command("scenario")
+def scenario(name: Annotated[str, typer.Argument(metavar="NAME", help="Such as campus.")]) -> None:
+    """Write a working scenario to edit, and a schema with which editors complete it."""
+    stem = re.sub(r"\.ya?ml$", "", name)
+    if not re.fullmatch(r"\w[\w.-]*", stem):
+        raise UserError(
+            f"expected a name of letters, digits, - and _, such as campus; got {name!r}"
+        )
+    path = Path(name if stem != name else f"{name}.yaml")
+    _write(path, _template("scenario.yaml"))
+    with contextlib.suppress(FileExistsError), Path(_SCHEMA).open("xb") as file:
+        file.write(importlib.resources.files("mecnet_scenarios").joinpath(_SCHEMA).read_bytes())
+    print(f"Wrote {path}. Try it with:\n\n    mecnet run {path} --runs 10")
+
+
+def _template(name: str) -> str:
+    return importlib.resources.files("mecnet.cli").joinpath("templates", name).read_text("utf-8")
+
+
+def _write(path: Path, text: str) -> None:
     try:
         with path.open("x", encoding="utf-8") as file:
-            file.write(_AGENT.format(file=path, name=class_name))
+            file.write(text)
     except FileExistsError:
         raise UserError(f"{path} exists already; choose another name") from None
-    print(f"Wrote {path}. Try it with:\n\n    mecnet check eh-mec --agent {path}:{class_name}")

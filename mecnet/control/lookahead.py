@@ -12,13 +12,7 @@ from mecnet.kernels.subcarriers import open_subcarriers
 
 
 class Lookahead:
-    """A private copy of the present. It knows no future draw, and nothing moves or fails.
-
-    ahead = mecnet.Lookahead(obs)
-    cost = ahead.step(action).cost
-    later = ahead.observe(task_bits=5000, harvest_j=4e-4)
-    cost += ahead.step(other.act(later)).cost
-    """
+    """A private copy of the present. It knows no future draw, and nothing moves or fails."""
 
     def __init__(self, obs: Observation) -> None:
         self._state = obs.state.copy()
@@ -76,7 +70,10 @@ class Lookahead:
             uplinks,
         )
         if count := state.carriers.shape[2]:
-            for stage, flat in ((UPLOAD, links), (RELAY, uplinks)):
+            for stage, flat in (
+                (UPLOAD, links[..., : self._network.scenario.radio.usable]),
+                (RELAY, uplinks),
+            ):
                 open_subcarriers(state, stage, 0, 0, np.repeat(flat[..., None], count, axis=-1))
         self._obs = self._observation()
         return self._obs

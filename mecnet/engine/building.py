@@ -26,12 +26,13 @@ def require_memory(scenario: Scenario) -> None:
     stations = sum(group.size for group in scenario.stations.values())
     reach, relay_reach = reaches(scenario)
     # With the network's own arrays, and the draws.
-    per_link = 3 * layout.LINK.itemsize + 5 * 8 * _fading_subcarriers(scenario)
+    per_link, per_band = 3 * layout.LINK.itemsize, 5 * 8 * _fading_subcarriers(scenario)
     per_device = layout.DEVICE.itemsize + 2 * layout.TASK.itemsize + reach * per_link
+    per_device += min(reach, scenario.radio.usable) * per_band
     per_device += math.ceil(_most_arrivals(scenario)) * _BYTES_PER_ARRIVAL
     per_device += _queue_places(scenario) * layout.WAITING.itemsize
     per_station = layout.STATION.itemsize + layout.RESOURCES * layout.RESOURCE.itemsize
-    per_station += relay_reach * per_link
+    per_station += relay_reach * (per_link + per_band)
     needed = scenario.runs * (devices * per_device + stations * per_station + 8 * layout.DELAY_BINS)
     if needed > (total := psutil.virtual_memory().total):
         raise ScenarioError(
@@ -44,7 +45,7 @@ def require_memory(scenario: Scenario) -> None:
 def build_state(network: Network, slots_kept: int = 1) -> State:
     scenario, runs = network.scenario, len(network.seeds)
     devices, stations = network.device_position_m.shape[1], network.station_position_m.shape[1]
-    carriers = network.heard.station[0].size + network.backhaul.station[0].size + BANDS * stations
+    carriers = network.access.station[0].size + network.backhaul.station[0].size + BANDS * stations
     state = State(
         runs=np.zeros(runs, layout.RUN),
         devices=np.zeros((runs, devices), layout.DEVICE),

@@ -68,8 +68,10 @@ def devices(world: World, name: str, members: slice) -> Process:
 def subcarriers(world: World, key: tuple[str, str], members: slice) -> Process:
     """Each slot, every subcarrier of a group's links fades anew."""
     scenario, seeds, state, first = world.scenario, world.network.seeds, world.state, members.start
-    stage, links = (UPLOAD, state.links) if key[0] == "devices" else (RELAY, state.uplinks)
-    shape = (members.stop - first, links.shape[2], state.carriers.shape[2])
+    stage, links = (
+        (UPLOAD, world.network.access) if key[0] == "devices" else (RELAY, world.network.backhaul)
+    )
+    shape = (members.stop - first, links.station.shape[2], state.carriers.shape[2])
     slots = block_slots(len(seeds), math.prod(shape) / 16 + 1, scenario.slots)
     draws = Draws([fading_source(scenario, shape)], seeds, key, slots)
     begin = specialize(open_subcarriers, state, stage, first, 0, *draws.blocks)

@@ -42,6 +42,7 @@ class Router:
         self._world, self._network = world, world.network
         self._reach = world.state.links.shape[2]
         self._cut_off = np.zeros(len(world.network.seeds), bool)
+        self._due_m: dict[tuple[int, int], tuple[float, float]] = {}  # by run and device
 
     @functools.cached_property
     def _locator(self) -> Locator:
@@ -79,10 +80,16 @@ class Router:
     def place(self, run: int, device: int, position_m: tuple[float, float]) -> None:
         """Put one device somewhere else, for the next slot that opens."""
         clock = self._world.clock
+        self._due_m[run, device] = position_m
         if clock.opened:
-            boundary = clock.until(clock.slot + 1)
-            boundary.callbacks.append(lambda _: self.place(run, device, position_m))
-        elif clock.slot < self._network.scenario.slots:
+            clock.until(clock.slot + 1).callbacks.append(lambda _: self._put(run, device))
+        else:
+            self._put(run, device)
+
+    def _put(self, run: int, device: int) -> None:
+        """Where the latest call wanted it, whichever process the boundary wakes first."""
+        position_m = self._due_m.pop((run, device), None)
+        if position_m and self._world.clock.slot < self._network.scenario.slots:
             at_m = np.array([position_m])
             station, distance_m = self._locator.of_run(run, at_m, self._reach)
             block = (

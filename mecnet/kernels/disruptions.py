@@ -83,7 +83,7 @@ def relink(
                     link.station, reordered = station[run, at, i, k], True
                     link.band = band[link.station]
             if reordered:
-                lost = _follow_upload(state.tasks[r], device, links)
+                lost = _follow_upload(state.tasks[r], device, links[: state.runs[r].route_links])
                 cut_off[r] |= lost
                 change = max(change, 1 + lost)
     return change

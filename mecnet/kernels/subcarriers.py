@@ -1,7 +1,7 @@
 """Fading per subcarrier: who gets which, and the rate with power water-filled across them.
 
-The rows of `State.carriers` hold the fading of each device's links, then that of each station's
-uplinks, then for each station's two bands the task row that was last given each subcarrier.
+The rows of `State.carriers` hold the fading of each device's route links, then that of each
+station's uplinks, then for each station's two bands the task row last given each subcarrier.
 """
 
 import math
@@ -22,9 +22,10 @@ def per_subcarrier(state: State) -> bool:
 
 @inline
 def _fading_row(state: State, stage: int, node: int, k: int) -> int:
+    links = state.runs[0].route_links
     if stage == UPLOAD:
-        return node * state.links.shape[2] + k
-    return state.links.shape[1] * state.links.shape[2] + node * state.uplinks.shape[2] + k
+        return node * links + k
+    return state.devices.shape[1] * links + node * state.uplinks.shape[2] + k
 
 
 @inline
@@ -71,6 +72,9 @@ def pick_subcarriers(state: State, r: int, s: int, stage: int) -> None:
         holds = task.running and task.stage <= stage and task.station[stage] == s
         if not holds or task.started_slot == state.runs[r].slot:  # or its row has a new task
             holders[n] = NO_TASK
+    if np.rint(tasks[resource.first_request].share[stage] * count) == count:
+        holders[:count] = resource.first_request  # nothing to choose
+        return
     for turn in range(count):
         row, picked = resource.first_request, False
         while row != NO_TASK:

@@ -99,17 +99,23 @@ class Harvest(FileSection):
     def trace_j(self, edges_s: np.ndarray) -> np.ndarray:
         """What the file gives between times of the run, shaped (intervals, series)."""
         time_s, power_w = self.table.time_s, self.table.power_w
+        # A row that begins within an instant of an edge begins on it: a sliver of its power in the
+        # neighbouring slot would let an empty battery start a task.
+        instant_s = 1e-9 * (edges_s[1] - edges_s[0])
         laps, within_s = np.zeros(len(edges_s)), np.minimum(edges_s + self.start_s, time_s[-1])
         if self.repeat:
-            laps, past_s = np.divmod(edges_s + (self.start_s - time_s[0]), time_s[-1] - time_s[0])
-            within_s = time_s[0] + past_s
-        rows = np.minimum(np.searchsorted(time_s, within_s, side="right"), len(power_w)) - 1
+            since_s, period_s = edges_s + (self.start_s - time_s[0]), time_s[-1] - time_s[0]
+            laps = (since_s + instant_s) // period_s
+            within_s = time_s[0] + (since_s - laps * period_s)
+        rows = np.searchsorted(time_s, within_s + instant_s, side="right").clip(1, len(power_w)) - 1
+        into_s = within_s - time_s[rows]
+        into_s[into_s < instant_s] = 0.0
         # Sums begin at the first row in use, since a year's total would drown a slot's digits.
         low, high = (rows[0], rows[-1] + 1) if laps[0] == laps[-1] else (0, len(power_w))
         row_j = power_w[low:high] * np.diff(time_s[low : high + 1])[:, None]
         before_j = np.cumsum(np.r_[np.zeros_like(row_j[:1]), row_j], axis=0)
         whole_j = np.diff(before_j[rows - low], axis=0) + np.diff(laps)[:, None] * before_j[-1]
-        joules = whole_j + np.diff(power_w[rows] * (within_s - time_s[rows])[:, None], axis=0)
+        joules = whole_j + np.diff(power_w[rows] * into_s[:, None], axis=0)
         factors = (self.scale, self.area, self.efficiency)
         return np.maximum(joules, 0.0) * math.prod(each for each in factors if each is not None)
 

@@ -30,18 +30,24 @@ class GroupModel(Model):
 
 
 class HarvestModel(GroupModel):
+    """What the harvesters of one group deliver in one run."""
+
     def power_w(self, time_s: float) -> ArrayLike:
         """The mean power in this slot: one number for all nodes, or one for each."""
         raise NotImplementedError(f"{type(self).__name__} must define power_w(self, time_s)")
 
 
 class ArrivalModel(GroupModel):
+    """When the tasks of one group arrive in one run."""
+
     def arrivals(self, time_s: float) -> ArrayLike:
         """How many tasks arrive: one whole number for all devices, or one for each."""
         raise NotImplementedError(f"{type(self).__name__} must define arrivals(self, time_s)")
 
 
 class MobilityModel(GroupModel):
+    """Where the devices of one group go in one run."""
+
     def move(self, time_s: float, position_m: np.ndarray) -> ArrayLike:
         """The positions (devices, 2) at `time_s`, from those a slot earlier."""
         raise NotImplementedError(

@@ -66,7 +66,10 @@ class Device(Node):
         self.running = []
 
     def find_links(self, stations, radio):
-        self.links = nearest(self, [s for s in stations if s.access], radio.get("reach", 8))
+        routes = radio.get("route_reach", radio.get("reach", 8))
+        reach = radio.get("reach", 48 if radio.get("interference", True) else routes)
+        self.hearers = nearest(self, [s for s in stations if s.access], reach)
+        self.links = self.hearers[:routes]
 
     def task_in(self, stage):
         return next((task for task in self.running if task.stages[0] == stage), None)

@@ -91,7 +91,8 @@ class Radio:
         """One number, or one for each subcarrier."""
         if self.keys.get("fading", "none") == "none":
             return self.mean_gain(sender, station)
-        fading = self.fading[sender.key][self.slot][sender.member][sender.links.index(station)]
+        heard_by = getattr(sender, "hearers", sender.links)
+        fading = self.fading[sender.key][self.slot][sender.member][heard_by.index(station)]
         return self.mean_gain(sender, station) * fading
 
     def gain_of(self, task, stage):
@@ -105,7 +106,7 @@ class Radio:
         gain = self.mean_gain if self.per_subcarrier else self.gain
         for device in devices:
             task = device.task_in("upload")
-            for station in device.links if task else ():
+            for station in device.hearers if task else ():
                 if station is not task.entry and station.band == task.entry.band:
                     station.interference_w += task.tx_power_w * gain(device, station)
 

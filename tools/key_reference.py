@@ -1,8 +1,7 @@
-"""Write `docs/keys.md` from the schema."""
+"""The page of scenario keys, from the schema."""
 
 import typing
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,7 +10,6 @@ from mecnet.scenario import Scenario
 from mecnet.scenario.places import Distribution
 from mecnet.scenario.units import Quantity
 
-PAGE = Path(__file__).parents[1] / "docs" / "keys.md"
 INTRO = """# Scenario keys
 
 Generated from the schema. A bare number is in the unit shown; [scenarios](scenarios.md) lists the
@@ -73,7 +71,3 @@ def page() -> str:
             lines.append(f"| `{name}` | {value} | {shown} | {field.description} |")
         lines.append("")
     return "\n".join(lines)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")

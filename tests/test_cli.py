@@ -1,10 +1,12 @@
 """The `mecnet` command."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 

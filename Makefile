@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench baselines learners figures
+.PHONY: demo test bench baselines learners figures wheel
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -12,6 +12,9 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
+
+wheel: | $(BIN)/python
+	$(BIN)/python tools/try_wheel.py
 
 bench: .venv/installed-dev
 	$(BIN)/python tools/bench.py

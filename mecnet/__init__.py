@@ -29,12 +29,11 @@ _HOMES = {
         *("Features", "Learner", "VirtualQueue", "action_from_fractions", "features"),
     ),
     "results": ("Result", "read_result"),
-    "results.study": ("read_study",),
     "engine": ("Simulation", "run"),
     "checks": ("check", "check_agent"),
     "envs.parallel": ("parallel_env",),
     "training": ("Arena", "train"),
-    "study": ("bound", "compare", "sweep"),
+    "study": ("bound", "compare", "read_study", "sweep"),
     "viz.maps": ("show",),
     "viz.reports": ("report",),
 }
@@ -60,10 +59,15 @@ if TYPE_CHECKING:
     from mecnet.scenario.models import MobilityModel as MobilityModel
     from mecnet.scenario.models import PathLossModel as PathLossModel
     from mecnet.study import bound as bound
+    from mecnet.study import compare as compare
+    from mecnet.study import read_study as read_study
+    from mecnet.study import sweep as sweep
     from mecnet.topology import Network as Network
     from mecnet.topology.graph import graph as graph
     from mecnet.training import Arena as Arena
     from mecnet.training import train as train
+    from mecnet.viz.maps import show as show
+    from mecnet.viz.reports import report as report
 
 
 def __getattr__(name: str) -> Any:

@@ -28,6 +28,11 @@ def require_extra(extra: str) -> Iterator[None]:
         ) from None
 
 
+def printable(text: object) -> str:
+    """Spell out control characters, which a terminal would obey and XML forbids."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
 def nearest(word: str, valid: Iterable[str]) -> str | None:
     """The valid word that `word` is most likely a misspelling of, if any is close."""
     spellings = {each.lower(): each for each in valid}

@@ -11,6 +11,7 @@ MODULES = {
     "commands": ("commands", "outputs"),
     "engine": ("engine", "three_tier", "interfaces", "task_log", "cores"),
     "features": ("features", "traces"),
+    "sweeps": ("speedup", "overhead"),
     "decisions": ("decisions",),
     "learning": ("environments", "adapters", "learning"),
 }

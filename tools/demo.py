@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import mecnet
-from mecnet.cli.compiling import compile_notice
 from mecnet.cli.studies import print_findings
+from mecnet.engine.progress import compile_notice
 
 AGENTS = ("random", "local", "edge", "greedy", "lyapunov", "mpc")
 FOLDER = Path("results", "demo")

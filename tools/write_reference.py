@@ -27,7 +27,7 @@ Generated from the code. Everything here is an attribute of `mecnet`. `mecnet.ke
 """
 TOPICS = {
     "Scenarios and runs": ("scenario", "topology", "topology.graph", "engine", "results", "checks"),
-    "Studies, maps and reports": ("study", "results.study", "viz.maps", "viz.reports"),
+    "Studies, maps and reports": ("study", "viz.maps", "viz.reports"),
     "Agents": ("control",),
     "Training": ("training", "envs.parallel"),
     "Your own models": ("scenario.models",),

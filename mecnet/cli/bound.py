@@ -4,7 +4,8 @@ import json
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import print_means, printable, seeds_of
+from mecnet.cli.terminal import print_means, seeds_of
+from mecnet.errors import printable
 
 
 def command(
@@ -18,8 +19,7 @@ def command(
     loaded = options.load_scenario(scenario, overrides, seed, runs)
     from rich.progress import Progress
 
-    from mecnet.cli.compiling import compile_notice
-    from mecnet.engine.progress import stderr_options
+    from mecnet.engine.progress import compile_notice, stderr_options
 
     with compile_notice(), Progress(**stderr_options()) as bar:
         summary = mecnet.bound(loaded, track=bar.track).summary

@@ -2,7 +2,7 @@
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import printable
+from mecnet.errors import printable
 
 
 def command(
@@ -13,7 +13,7 @@ def command(
 ) -> None:
     """Validate a scenario, explain what is senseless in it, and try an agent on it."""
     loaded = options.load_scenario(scenario, overrides, seed)
-    from mecnet.cli.compiling import compile_notice
+    from mecnet.engine.progress import compile_notice
 
     with compile_notice():
         mecnet.make_agent(agent or loaded.agent, loaded)

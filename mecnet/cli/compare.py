@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Run agents on the same seeds, and compare them. Learners are trained first."""
     loaded = options.load_scenario(scenario, overrides, seed, runs)
-    from mecnet.cli.compiling import compile_notice
+    from mecnet.engine.progress import compile_notice
 
     with compile_notice(), studies.conducting(out):
         warn(mecnet.check(loaded))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import mecnet
-from mecnet.cli.terminal import printable
+from mecnet.errors import printable
 
 
 def command(

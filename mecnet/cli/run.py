@@ -10,7 +10,8 @@ import typer
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import print_means, printable, seeds_of, warn
+from mecnet.cli.terminal import print_means, seeds_of, warn
+from mecnet.errors import printable
 
 
 def command(
@@ -33,7 +34,7 @@ def command(
 ) -> None:
     """Run a scenario and summarize it."""
     loaded = options.load_scenario(scenario, overrides, seed, runs)
-    from mecnet.cli.compiling import compile_notice
+    from mecnet.engine.progress import compile_notice
 
     # An agent's own print() must not end up inside the JSON.
     with compile_notice(), contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):

@@ -7,7 +7,7 @@ import typer
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import printable
+from mecnet.errors import printable
 
 
 def command(

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mecnet.cli.terminal import print_table, printable
-from mecnet.errors import AgentError
+from mecnet.cli.terminal import print_table
+from mecnet.errors import AgentError, printable
 
 if TYPE_CHECKING:
     from mecnet.study import Findings

@@ -4,10 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-
-def printable(text: object) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+from mecnet.errors import printable
 
 
 def warn(findings: Iterable[object]) -> None:

@@ -9,7 +9,8 @@ import typer
 
 import mecnet
 from mecnet.cli import options
-from mecnet.cli.terminal import print_table, printable, warn
+from mecnet.cli.terminal import print_table, warn
+from mecnet.errors import printable
 
 
 def command(
@@ -33,8 +34,7 @@ def command(
     loaded = options.load_scenario(scenario, overrides, seed)
     from rich.progress import Progress
 
-    from mecnet.cli.compiling import compile_notice
-    from mecnet.engine.progress import stderr_options
+    from mecnet.engine.progress import compile_notice, stderr_options
 
     with compile_notice(), Progress(**stderr_options()) as bar:
         warn(mecnet.check(loaded))

@@ -10,7 +10,7 @@ import numpy as np
 from mecnet.control.action import Action
 from mecnet.control.agent import Agent, Configurable
 from mecnet.control.decisions import Decision
-from mecnet.control.estimates import Estimate, estimate_decision
+from mecnet.control.estimates import Estimate, Estimator
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.errors import AgentError
@@ -104,7 +104,7 @@ class Device:
 
     def estimate(self, decision: Decision) -> Estimate:
         """What `decision` would take if no other device acted."""
-        return estimate_decision(self._columns.obs, self.run, self.index, decision)
+        return self._columns.estimator(self._columns.obs, self.run, self.index, decision)
 
 
 def _column(name: str) -> property:
@@ -118,8 +118,8 @@ for _name in inspect.get_annotations(Device):
 class _Columns(dict[str, list[Any]]):
     """An observation's fields as flat lists, made on first use."""
 
-    def __init__(self, obs: Observation) -> None:
-        self.obs = obs
+    def __init__(self, obs: Observation, estimator: Estimator) -> None:
+        self.obs, self.estimator = obs, estimator
 
     def __missing__(self, name: str) -> list[Any]:
         return self.setdefault(name, getattr(self.obs, name).ravel().tolist())
@@ -176,6 +176,7 @@ class Team(Agent):
         self.reports: dict[str, list[tuple[int, float]]] = {}
 
     def reset(self) -> None:
+        self._estimator = Estimator()
         self._places = list(itertools.product(*map(range, self.shape)))
         self.members = [self._member(run) for run, _ in self._places]
 
@@ -191,7 +192,7 @@ class Team(Agent):
         return member
 
     def act(self, obs: Observation) -> Action:
-        columns, members, places = _Columns(obs), self.members, self._places
+        columns, members, places = _Columns(obs, self._estimator), self.members, self._places
         asked = np.flatnonzero(obs.has_task)
         decisions = [
             members[flat].decide(Device(columns, flat, *places[flat])) for flat in asked.tolist()

@@ -9,7 +9,7 @@ from mecnet.control.action import Action, Mode, valid_rows
 from mecnet.control.decisions import Decision
 from mecnet.control.observation import Observation
 from mecnet.errors import AgentError
-from mecnet.kernels import ACTION, close_slot, grant, route_count
+from mecnet.kernels import ACTION, close_slot, grant, route_count, specialize
 from mecnet.kernels.estimating import ESTIMATE, estimate_each, estimate_played, estimate_valid
 from mecnet.kernels.state import TASK
 
@@ -78,9 +78,18 @@ def estimate_joint(obs: Observation, action: Action) -> Estimate:
     return _split(rows)
 
 
-def estimate_decision(obs: Observation, run: int, device: int, decision: Decision) -> Estimate:
-    """`estimate` for one device, as plain numbers."""
-    action, row = np.array([decision.row()], ACTION), np.empty(1, ESTIMATE)
-    if not estimate_valid(obs.state, run, device, action, np.zeros(1, TASK), row):
-        raise AgentError(f"cannot estimate {decision!r}: it has a NaN or an unknown route")
-    return Estimate._make(row.item())
+class Estimator:
+    """`estimate` for one device, as plain numbers. It keeps its arrays, being called so often."""
+
+    def __init__(self) -> None:
+        self._action, self._row = np.zeros(1, ACTION), np.zeros(1, ESTIMATE)
+        self._arrays = self._action, np.zeros(1, TASK), self._row
+        self._estimate: Any = None
+
+    def __call__(self, obs: Observation, run: int, device: int, decision: Decision) -> Estimate:
+        if self._estimate is None:
+            self._estimate = specialize(estimate_valid, obs.state, 0, 0, *self._arrays)
+        self._action[0] = decision.row()
+        if not self._estimate(obs.state, run, device, *self._arrays):
+            raise AgentError(f"cannot estimate {decision!r}: it has a NaN or an unknown route")
+        return Estimate._make(self._row.item())

@@ -1,5 +1,6 @@
 """Finding an agent by name, file or entry point, and giving it its settings."""
 
+import functools
 import importlib.metadata
 import inspect
 import json
@@ -29,8 +30,14 @@ AgentLike = str | Path | Agent | DeviceAgent | AgentClass
 
 def registered() -> dict[str, importlib.metadata.EntryPoint]:
     """Every installed agent, by name."""
-    points = importlib.metadata.entry_points(group=ENTRY_POINTS)
+    points = _entry_points(*sys.path)
     return {point.name: point for point in sorted(points, key=lambda point: point.name)}
+
+
+@functools.lru_cache(maxsize=4)
+def _entry_points(*path: str) -> importlib.metadata.EntryPoints:
+    """Reading every package's metadata takes longer than a short run."""
+    return importlib.metadata.entry_points(group=ENTRY_POINTS)
 
 
 def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:

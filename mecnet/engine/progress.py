@@ -1,8 +1,11 @@
-"""A progress bar on standard error."""
+"""Telling a person what is going on, on standard error."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
+
+import numba.core.event
 
 from mecnet.engine.world import Process
 
@@ -10,6 +13,24 @@ if TYPE_CHECKING:
     from mecnet.engine.simulation import Simulation
 
 _DEVICE_SLOTS_PER_UPDATE = 20_000
+
+
+class _CompileNotice(numba.core.event.Listener):
+    def __init__(self) -> None:
+        self._said = False
+
+    def on_start(self, event: object) -> None:
+        if not self._said:
+            self._said = True
+            print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+def compile_notice() -> contextlib.AbstractContextManager[object]:
+    """Says so, once, if numba has to compile within the block."""
+    return numba.core.event.install_listener("numba:compile", _CompileNotice())
 
 
 def stderr_options() -> dict[str, Any]:

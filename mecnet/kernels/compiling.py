@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,7 +42,17 @@ def specialize(function: Function, *example: Any) -> Function:
     """
     if numba.config.DISABLE_JIT:
         return function
-    return function.compile(tuple(map(numba.typeof, example)))  # type: ignore[attr-defined]
+    known, layout = vars(function).setdefault("specialized", {}), _layout(example)
+    if layout not in known:
+        known[layout] = function.compile(tuple(map(numba.typeof, example)))  # type: ignore[attr-defined]
+    return known[layout]
+
+
+def _layout(value: Any) -> Any:
+    """All that numba's type depends on. Finding that type takes longer than a short run."""
+    if isinstance(value, np.ndarray):
+        return type(value), value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_layout, value)) if isinstance(value, tuple) else numba.typeof(value)
 
 
 class _Callee(CPUDispatcher):

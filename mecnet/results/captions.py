@@ -24,11 +24,6 @@ _PREFIXES = dict(zip(range(-12, 13, 3), [*"pnµm", "", *"kMGT"], strict=True))
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def printable(text: object) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
-
-
 def caption(metric: str, values: ArrayLike) -> tuple[str, float]:
     """A metric's name with a unit that suits `values`, and the factor that brings them to it."""
     stem, _, suffix = metric.rpartition("_")

@@ -50,8 +50,9 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
     if not overwrite and is_taken(out):
         raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
     (out / SUMMARY).unlink(missing_ok=True)
+    remove_report(out)
     for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
-        if old.name in _TABLE_FILES or DATA_COPY.fullmatch(old.name) or is_own_report(old):
+        if old.name in _TABLE_FILES or DATA_COPY.fullmatch(old.name):
             old.unlink()
     for file in sorted(stage.iterdir(), key=lambda file: file.name == SUMMARY):
         file.replace(out / file.name)
@@ -68,6 +69,12 @@ def is_own_report(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return REPORT_MARK.encode() in file.read(200)
+
+
+def remove_report(folder: Path) -> None:
+    """Before new results go in, for which an old report must not pass."""
+    if is_own_report(folder / REPORT):
+        (folder / REPORT).unlink()
 
 
 def write_result(

@@ -98,6 +98,7 @@ class Quantity:
             )
         return float(number)
 
+    @functools.lru_cache(maxsize=4096)  # noqa: B019 (a sweep reads the same text at every point)
     def _parse(self, text: str) -> float:
         import pint
 
@@ -170,8 +171,9 @@ def _whole(value: Any) -> int:
 class _Decibels(Quantity):
     """A spread in decibels, which unlike a gain has no linear form."""
 
-    def _parse(self, text: str) -> float:
-        return Quantity("", self.expected)(text.strip().removesuffix("dB"))
+    def __call__(self, value: Any) -> float:
+        bare = value.strip().removesuffix("dB") if isinstance(value, str) else value
+        return Quantity("", self.expected)(bare)
 
 
 def _reads(unit: str, expected: str) -> BeforeValidator:

@@ -12,12 +12,13 @@ from mecnet.control import Agent, Learner, make_agent
 from mecnet.control.device_agent import author
 from mecnet.control.registry import check_settings, registered
 from mecnet.errors import AgentError
+from mecnet.origins import OWN_PACKAGES, is_library
 from mecnet.scenario import Scenario
 from mecnet.scenario.plugins import file_of
 from mecnet.study.cells import Recipe
 from mecnet.study.design import Design
 from mecnet.study.parcels import Parcel, apart, pack
-from mecnet.study.sources import OWN_PACKAGES, is_library, package_digest
+from mecnet.study.sources import package_digest
 
 
 class Entrant(NamedTuple):

@@ -4,7 +4,7 @@ import base64
 import html
 from typing import TYPE_CHECKING
 
-from mecnet.results.captions import printable
+from mecnet.errors import printable
 from mecnet.results.study import Study
 from mecnet.study.latex import latex_table
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mecnet.control.checkpoints import write_atomically
 from mecnet.errors import UserError
-from mecnet.results.folder import is_taken
+from mecnet.results.folder import is_taken, remove_report
 from mecnet.results.study import FORMAT, RECORD, TABLES, Study, read_record
 from mecnet.study.latex import latex_table
 
@@ -55,6 +55,7 @@ def write_study(study: Study, folder: Path) -> None:
     _write_record(folder, study.record | {"finished": False, "files": [*earlier, *files]})
     for name in filter(_OWN_FILE.fullmatch, set(earlier) - files.keys()):
         (folder / name).unlink(missing_ok=True)  # it would pass for this result's
+    remove_report(folder)
     (folder / "figures").mkdir(exist_ok=True)
     for name, data in files.items():
         write_atomically(folder / name, data)

@@ -2,7 +2,7 @@
 
 import re
 
-from mecnet.results.captions import printable
+from mecnet.errors import printable
 from mecnet.results.study import Study
 
 _GREEK = "αβγδεηθκλµμνπρστφψωΔΣΩ"

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
 
+from mecnet.origins import OWN_PACKAGES, is_library
 from mecnet.study.fingerprint import Fingerprint, has_no_import
-from mecnet.study.sources import OWN_PACKAGES, gather, is_library
+from mecnet.study.sources import gather
 
 
 class Parcel(NamedTuple):

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mecnet.errors import UserError
+from mecnet.origins import OWN_PACKAGES
 from mecnet.results.intervals import BOUND
 from mecnet.scenario import Scenario
 from mecnet.study import cells
 from mecnet.study.design import Design, Point
 from mecnet.study.entrants import Entrants
 from mecnet.study.parcels import Parcel
-from mecnet.study.sources import OWN_PACKAGES, package_digest
+from mecnet.study.sources import package_digest
 from mecnet.study.worlds import check_code, pack_scenario
 
 MAX_CELLS = 200_000

@@ -18,6 +18,7 @@ from typing import Any
 
 import psutil
 
+from mecnet.engine.splitting import usable_cores
 from mecnet.study.serving import Failure
 
 Submit = Callable[[bytes], Future[Any]]  # takes a pickled `Job`
@@ -105,8 +106,7 @@ def _cause(status: int) -> str:
 
 def default_workers() -> int:
     """One for each core that this process may use, as far as memory goes."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(min(cores or 1, int(psutil.virtual_memory().available / _BYTES_PER_WORKER)), 1)
+    return max(min(usable_cores(), int(psutil.virtual_memory().available / _BYTES_PER_WORKER)), 1)
 
 
 @contextlib.contextmanager

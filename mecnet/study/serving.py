@@ -1,5 +1,6 @@
 """A worker process: it reads jobs from standard input, and answers on standard output."""
 
+import contextlib
 import os
 import pickle
 import queue
@@ -11,16 +12,16 @@ import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import CodeType
 from typing import IO, Any, NamedTuple
 
-import numba.core.event
 import numpy as np
 
 from mecnet.control.checkpoints import RECORD
+from mecnet.engine.progress import compile_notice
 from mecnet.errors import UserError
+from mecnet.origins import OWN_PACKAGES, users_place
 from mecnet.study.parcels import Desk, Parcel
-from mecnet.study.sources import OWN_PACKAGES, is_library, package_digest
+from mecnet.study.sources import package_digest
 
 
 class Job(NamedTuple):
@@ -38,12 +39,6 @@ class Failure(NamedTuple):
     traceback: str = ""  # none if the job did not get to raise an error
 
 
-class _CompileNotice(numba.core.event.RecordingListener):
-    def on_start(self, event: object) -> None:
-        numba.core.event.unregister("numba:compile", self)
-        print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
-
-
 def serve(scratch: str, announce: bool) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # An agent's own print() and input() must not touch the conversation.
@@ -51,14 +46,13 @@ def serve(scratch: str, announce: bool) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     tempfile.tempdir = scratch
-    if announce:
-        numba.core.event.register("numba:compile", _CompileNotice())
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs, scratch), daemon=True).start()
     desk, own_code = Desk(Path(scratch)), package_digest(*OWN_PACKAGES)
-    while True:
-        pickle.dump(_answer(jobs.get(), desk, own_code), replies)
-        replies.flush()
+    with compile_notice() if announce else contextlib.nullcontext():
+        while True:
+            pickle.dump(_answer(jobs.get(), desk, own_code), replies)
+            replies.flush()
 
 
 def _listen(requests: IO[bytes], jobs: queue.SimpleQueue[bytes], scratch: str) -> None:
@@ -91,16 +85,5 @@ def _answer(request: bytes, desk: Desk, own_code: str) -> Any:
 
 
 def _message(error: BaseException) -> str:
-    places = [
-        f"{_source(frame.f_code)}:{line}: "
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in OWN_PACKAGES
-        and not is_library(frame.f_code.co_filename)
-    ]
     kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
-    return f"{''.join(places[-1:])}{kind}{error}"
-
-
-def _source(code: CodeType) -> str:
-    """Code that travelled without its file goes by its name."""
-    return code.co_qualname if code.co_filename.startswith("<") else code.co_filename
+    return f"{users_place(error)}{kind}{error}"

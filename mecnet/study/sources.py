@@ -3,21 +3,14 @@
 import ast
 import hashlib
 import importlib.util
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mecnet.errors import UserError
+from mecnet.origins import OWN_PACKAGES
 
 MAX_MEGABYTES = 200
-OWN_PACKAGES = ("mecnet", "mecnet_agents")
 _PRESENTATION = ("cli", "viz")  # no result depends on these
-
-
-def is_library(path: str) -> bool:
-    """Installed code, of this environment or of another on the path."""
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
-    return installed or path.startswith(sysconfig.get_path("stdlib"))
 
 
 def package_digest(*names: str) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 from mecnet.control.registry import AgentLike, refuse_while_loading
 from mecnet.engine import Simulation
 from mecnet.engine.progress import stderr_options
-from mecnet.errors import AgentError, UserError, suggest
-from mecnet.results.captions import NAMES, printable
+from mecnet.errors import AgentError, UserError, printable, suggest
+from mecnet.results.captions import NAMES
 from mecnet.scenario import Scenario, ScenarioLike
 from mecnet.scenario.nodes import Node
 from mecnet.study.cluster import cluster_workers

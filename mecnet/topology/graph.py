@@ -2,9 +2,9 @@
 
 import networkx as nx
 
+from mecnet.errors import printable
 from mecnet.scenario import ScenarioLike
 from mecnet.scenario.bare import load_layout
-from mecnet.scenario.text import without_controls
 from mecnet.topology.network import Network, build_network
 
 
@@ -25,7 +25,7 @@ def graph_of(network: Network) -> nx.DiGraph:
     def add(kind: str, index: int, tier: str, group: str, link: str | None) -> str:
         node = f"{kind}:{index}"
         x_m, y_m = getattr(network, f"{kind}_position_m")[0, index].tolist()
-        result.add_node(node, tier=tier, group=without_controls(group), x_m=x_m, y_m=y_m)
+        result.add_node(node, tier=tier, group=printable(group), x_m=x_m, y_m=y_m)
         if link:
             stations, distances_m = (array[0, index].tolist() for array in getattr(network, link))
             for station, distance_m in zip(stations, distances_m, strict=True):

@@ -20,7 +20,7 @@ from mecnet.control.registry import (
     refuse_while_loading,
 )
 from mecnet.errors import UserError
-from mecnet.results.folder import is_taken
+from mecnet.results.folder import is_taken, remove_report
 from mecnet.scenario import Scenario, ScenarioLike, load, units
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import Strict, validate
@@ -105,6 +105,7 @@ def train(
         record = _resumed(folder, scenario, learner, record, keep_budget=not (minutes or slots))
     else:
         _begin(folder, scenario, learner)
+    remove_report(folder)
     loop = TrainingLoop(scenario, learner, folder, record, device, report)
     with threadpool_limits(1, "blas"):  # idle BLAS threads spin, on cores that workers need
         loop.run()
@@ -123,12 +124,15 @@ def _begin(folder: Path, scenario: Scenario, learner: Learner) -> None:
 
 
 def _is_same(folder: Path, scenario: Scenario) -> bool:
-    """Position files have moved into the folder, so compare what they hold."""
+    """Data files have moved into the folder, so compare what they hold."""
 
     def essence(each: Scenario) -> list[Any]:
-        paths = {"__all__": {"place": {"file"}}}
-        values = each.model_dump(exclude={"stations": paths, "devices": paths, "agents": True})
-        return [values, [group.place.table for group in each.groups.values()]]
+        path = {"file"}
+        paths = {"place": path, "harvest": path, "mobility": path, "tasks": {"arrivals": path}}
+        groups: Any = {"__all__": paths}
+        values = each.model_dump(exclude={"stations": groups, "devices": groups, "agents": True})
+        holders = [*(group.place for group in each.groups.values()), *each.sections.values()]
+        return [values, [getattr(holder, "table", None) for holder in holders]]
 
     return essence(load(folder / "scenario.yaml")) == essence(scenario)
 

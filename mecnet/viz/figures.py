@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from mecnet.results.captions import caption, power_of_ten, printable
+from mecnet.errors import printable
+from mecnet.results.captions import caption, power_of_ten
 from mecnet.results.intervals import BOUND
 from mecnet.results.study import Axis, Study
 from mecnet.viz.paper import BOUND_LINE, COLUMN_IN, PAGE_IN, PaperFigure, line_style, paper_style

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mecnet.errors import printable
 from mecnet.scenario import Scenario, ScenarioLike
 from mecnet.scenario.bare import load_layout
 from mecnet.scenario.nodes import Node
-from mecnet.scenario.text import without_controls
 from mecnet.topology import build_network
 from mecnet.viz.saving import free_path, save
 from mecnet.viz.scene import scene_of
@@ -28,7 +28,7 @@ class Map:
     """One run's network. A notebook shows it as a picture or, if `interactive`, as a page."""
 
     def __init__(self, scenario: Scenario, title: str, interactive: bool = False) -> None:
-        self.title, self.interactive = without_controls(title), interactive
+        self.title, self.interactive = printable(title), interactive
         self.scene = scene_of(build_network(scenario, [scenario.seed]))
 
     @functools.cached_property

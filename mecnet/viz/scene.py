@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mecnet.scenario.text import without_controls
+from mecnet.errors import printable
 from mecnet.topology import Network
 from mecnet.topology.network import per_node
 from mecnet.viz.cells import cells_of
@@ -94,7 +94,7 @@ def _layers(network: Network) -> Iterator[Layer]:
         if len(members) > _MOST_GROUPS_OF_A_TIER:
             members = {counted(len(members), "group"): np.concatenate(list(members.values()))}
         for (name, indices), colour in zip(members.items(), colours, strict=False):
-            label = counted(len(indices), noun) + f" ({without_controls(name)})" * (name != tier)
+            label = counted(len(indices), noun) + f" ({printable(name)})" * (name != tier)
             yield Layer(tier, label, colour, indices)
 
 

@@ -1,6 +1,5 @@
 """Time `mecnet sweep`: two workers against one, and the overhead of 1 000 small cells."""
 
-import argparse
 import itertools
 import json
 import subprocess
@@ -51,11 +50,3 @@ def overhead() -> None:
     for cells, chosen, workers in ((8, few, 1), (1000, axes, 1), (1000, axes, 2)):
         wall_s = timed(study | {"axes": chosen}, workers)
         print(f"{cells} cells, workers {workers}: {wall_s:.1f} s with start-up and figures")
-
-
-if __name__ == "__main__":
-    sections = {section.__name__: section for section in (speedup, overhead)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=list(sections), metavar="|".join(sections))
-    for name in parser.parse_args().sections:
-        sections[name]()

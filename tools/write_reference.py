@@ -57,8 +57,8 @@ def command_sections(command: Any, words: str) -> list[str]:
 
 def signature(name: str, value: Any) -> str:
     """Without annotations, which would bury the names and defaults."""
-    if hasattr(value, "_fields"):
-        return f"{name}({', '.join(value._fields)})"
+    if inspect.isclass(value) and issubclass(value, tuple):
+        return f"{name}({', '.join(inspect.get_annotations(value))})"
     if name in GIVEN or (inspect.isclass(value) and "__init__" not in vars(value)):
         return name
     parameters = [

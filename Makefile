@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test bench baselines learners figures wheel
+.PHONY: demo test learning bench baselines learners figures wheel
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -11,7 +12,10 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(PYTEST) --dist loadfile -m "not learning"
+
+learning: .venv/installed-dev
+	$(PYTEST) -m learning
 
 wheel: | $(BIN)/python
 	$(BIN)/python tools/try_wheel.py

@@ -82,9 +82,8 @@ def test_every_learner_trains_and_resumes(everything, learner, tmp_path):
 def test_the_adapters_give_the_cost_of_a_run(everything):
     class Nearest(mecnet.Agent):
         def act(self, obs):
-            return mecnet.allocate(
-                obs, mecnet.Mode.OFFLOAD, mecnet.VirtualQueue.of(everything).price(obs)
-            )
+            price = mecnet.VirtualQueue.of(everything).price(obs)
+            return mecnet.allocate(obs, 3 * mecnet.features(obs, price).mask[..., 3], price)
 
     expected = mecnet.run(everything, Nearest, seed=5).summary["cost_per_slot"] * 60
     env, team = (

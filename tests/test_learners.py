@@ -60,6 +60,7 @@ def least_cost_per_slot():
 
 
 @every_learner
+@pytest.mark.learning
 def test_a_learner_comes_within_five_percent_of_value_iteration(learner):
     scenario, optimum = mecnet.load(forced_choices(), ONE_WORKER), least_cost_per_slot()
     assert mecnet.run(scenario, "greedy", runs=64).summary["cost_per_slot"] > 1.1 * optimum
@@ -72,6 +73,7 @@ def test_a_learner_comes_within_five_percent_of_value_iteration(learner):
 
 
 @every_learner
+@pytest.mark.learning
 def test_a_policy_trained_on_10_devices_beats_greedy_there_and_on_1000(learner):
     training = mecnet.train(
         mecnet.load("eh-mec", ONE_WORKER | {"slots": 300}), learner, slots=20_000

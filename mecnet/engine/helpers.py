@@ -6,7 +6,7 @@ from mecnet.engine.switches import Key, Switches
 from mecnet.engine.world import World
 from mecnet.errors import UserError
 from mecnet.kernels import specialize
-from mecnet.kernels.advancing import set_idle_helpers
+from mecnet.kernels.advancing import add_idle_helpers
 from mecnet.streams import stream
 from mecnet.topology.network import per_node
 
@@ -19,7 +19,7 @@ class HelperPool:
         groups, start = world.scenario.stations, world.clock.env.process
         self._counts = per_node(groups, lambda group: group.helpers.count if group.helpers else 0)
         if self._counts.any():
-            self._set_idle = specialize(set_idle_helpers, world.state, 0, 0, 0, 0.0)
+            self._add_idle = specialize(add_idle_helpers, world.state, 0, 0, 0, 0.0)
         for name, members in world.network.station_groups.items():
             if (own := groups[name].helpers) and own.idle_for and own.engaged_for:
                 for run, seed in enumerate(world.network.seeds):
@@ -37,5 +37,4 @@ class HelperPool:
 
     def _apply(self, key: Key, engaged: bool) -> None:
         world, (run, station, _) = self._world, key
-        idle = int(world.state.stations[run, station]["idle_helpers"]) + (-1 if engaged else 1)
-        self._set_idle(world.state, run, station, idle, world.clock.into_slot_s)
+        self._add_idle(world.state, run, station, -1 if engaged else 1, world.clock.into_slot_s)

@@ -29,12 +29,13 @@ def divide(scenario: Scenario, agent: AgentLike, workers: int | None) -> list[ra
     if workers is not None and (not isinstance(workers, int | np.integer) or workers < 1):
         raise UserError(f"workers: expected a whole number of at least 1, got {workers!r}")
     own_code = scenario.processes or any(each.is_own for each in scenario.sections.values())
-    parts = 1
-    if scenario.runs > 1 and workers != 1 and isinstance(agent, str | type) and not own_code:
-        devices = scenario.runs * sum(group.size for group in scenario.devices.values())
-        if least := make_agent(agent, scenario).devices_per_thread:
-            useful = min(devices // least, devices * scenario.slots // _LEAST_DEVICE_SLOTS)
-            parts = max(min(useful, scenario.runs, workers or usable_cores()), 1)
+    devices = scenario.runs * sum(group.size for group in scenario.devices.values())
+    parts = min(scenario.runs, devices * scenario.slots // _LEAST_DEVICE_SLOTS)
+    if parts > 1 and workers != 1 and isinstance(agent, str | type) and not own_code:
+        least = make_agent(agent, scenario).devices_per_thread
+        parts = max(min(parts, devices // least, workers or usable_cores()), 1) if least else 1
+    else:
+        parts = 1
     ends = [scenario.runs * part // parts for part in range(parts + 1)]
     return [range(*pair) for pair in itertools.pairwise(ends)]
 

@@ -38,14 +38,14 @@ def advance(state: State, r: int, first: int, stop: int, until_s: float) -> None
 
 
 @kernel
-def set_idle_helpers(state: State, r: int, s: int, idle: int, now_s: float) -> None:
+def add_idle_helpers(state: State, r: int, s: int, more: int, now_s: float) -> None:
     """Change a server's speed within a slot. Only the devices that it serves are advanced."""
     row = state.stations[r, s].first_served
     while row != NO_TASK:
         task = state.tasks[r, row]
         advance(state, r, task.device, task.device + 1, now_s)
         row = task.next_served
-    state.stations[r, s].idle_helpers = idle
+    state.stations[r, s].idle_helpers += more
 
 
 @inline

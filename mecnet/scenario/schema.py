@@ -141,9 +141,9 @@ class Scenario(Strict):
         return self.mean_harvest_j(group) + first_j / self.slots
 
     def with_runs(self, seed: int | None, runs: int | None) -> Self:
-        """A copy with another first seed or number of runs, where given."""
-        given = {"seed": seed, "runs": runs}
-        return self.replace(**{key: value for key, value in given.items() if value is not None})
+        """With another first seed or number of runs, where given."""
+        given = {key: value for key, value in (("seed", seed), ("runs", runs)) if value is not None}
+        return self.replace(**given) if given else self
 
     def __eq__(self, other: object) -> bool:
         """Equal values, wherever they were written."""

@@ -1,6 +1,5 @@
 """The three kinds of work in a study, as a worker does them."""
 
-import contextlib
 import tempfile
 import time
 from pathlib import Path
@@ -38,8 +37,8 @@ def evaluate(
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder) / checkpoints.BEST).write_bytes(weights)
             agent.restore(scenario, checkpoints.read_weights(file), "the trained learner")
-    with _Meter(agent, scenario) as meter:
-        result = Simulation(scenario).run(agent)
+    meter = _Meter(agent, scenario)
+    result = Simulation(scenario).run(agent)
     metrics = {key: values for key, values in result.per_run.items() if key not in ("run", "seed")}
     return {
         "metrics": _lists(metrics | meter.batteries()),
@@ -71,27 +70,29 @@ def _lists(metrics: dict[str, np.ndarray]) -> dict[str, list[float]]:
     return {key: values.tolist() for key, values in metrics.items()}
 
 
-class _Meter(contextlib.ExitStack):
+class _Meter:
     """Stands in for an agent's `act`, to time it and to see the batteries."""
 
     def __init__(self, agent: Agent, scenario: Scenario) -> None:
-        super().__init__()
         self.deciding_s, self._act, self._scenario = 0.0, agent.act, scenario
         self._charge_j: Any = 0.0
+        self._compiling = numba.core.event.TimingListener()
         vars(agent)["act"] = self
 
     def __call__(self, obs: Observation) -> Action:
-        if obs.slot == 0:
-            self.enter_context(numba.core.event.install_timer("numba:compiler_lock", self._deduct))
         if obs.slot >= self._scenario.warmup:
             self._charge_j += obs.battery_j
-        start_s = time.perf_counter()
-        action = self._act(obs)
-        self.deciding_s += time.perf_counter() - start_s
+        # Only what numba compiles or loads within `act` is deducted; the engine's is not in it.
+        before_s = self._compiling_s()
+        with numba.core.event.install_listener("numba:compiler_lock", self._compiling):
+            start_s = time.perf_counter()
+            action = self._act(obs)
+            elapsed_s = time.perf_counter() - start_s
+        self.deciding_s += elapsed_s - (self._compiling_s() - before_s)
         return action
 
-    def _deduct(self, compiling_s: float) -> None:
-        self.deciding_s = max(self.deciding_s - compiling_s, 0.0)
+    def _compiling_s(self) -> float:
+        return self._compiling.duration if self._compiling.done else 0.0
 
     def batteries(self) -> dict[str, np.ndarray]:
         """The mean charge at the decisions, over the devices that have a battery."""

@@ -69,13 +69,15 @@ class Recording:
         runs = self._scenario.runs
         if name == "ci95":
             raise AgentError("record: the name ci95 is taken by the intervals")
+        values = None
         try:
             values = np.asarray(value, dtype=float)
             values = np.broadcast_to(values, (runs, *values.shape[1:])).reshape(runs, -1)
         except (TypeError, ValueError):
+            got = f"{value!r:.60}" if values is None else f"shape {values.shape}"
             raise AgentError(
                 f"record({name!r}, ...): expected a number, or an array whose first axis is the "
-                f"{runs} runs; got shape {np.shape(value)}"
+                f"{runs} runs; got {got}"
             ) from None
         if slot < self._scenario.warmup:
             return

@@ -1,7 +1,6 @@
 """A training folder: JSON for what was done, and safetensors for weights. Never pickle."""
 
 import importlib
-import json
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from mecnet.control.learner import Weights
+from mecnet.control.storing import RecordFile, write_atomically
 from mecnet.errors import AgentError, require_extra
 
 FORMAT = 1
 RECORD, BEST, LAST = "training.json", "best.safetensors", "last.safetensors"
+RECORD_FILE = RecordFile(
+    RECORD, "training", FORMAT, "is not a folder that `mecnet train` wrote", AgentError
+)
 
 
 def _safetensors() -> ModuleType:
@@ -21,23 +24,10 @@ def _safetensors() -> ModuleType:
 
 
 def read_record(folder: Path) -> dict[str, Any]:
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-    except (OSError, ValueError) as error:
-        raise AgentError(f"{folder} is not a folder that `mecnet train` wrote: {error}") from None
-    version = record.get("format") if isinstance(record, dict) else None
-    if version != FORMAT:
-        raise AgentError(f"{folder} has training format {version!r}; this mecnet reads {FORMAT}")
+    record = RECORD_FILE.read(folder)
     if missing := {"agent", "seed", "budget", "spent", "curve"} - record.keys():
         raise AgentError(f"{folder / RECORD} lacks {', '.join(sorted(missing))}")
     return record
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """A kill at any moment leaves the old file or the new one."""
-    partial = path.with_name(f".partial-{path.name}")
-    partial.write_bytes(data)
-    partial.replace(path)
 
 
 def write_weights(path: Path, weights: Weights) -> None:

@@ -1,7 +1,6 @@
 """The result folder, which appears whole or not at all."""
 
 import contextlib
-import json
 import os
 import shutil
 import tempfile
@@ -10,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mecnet.control.storing import PARTIAL
 from mecnet.errors import UserError
 from mecnet.kernels.state import BINS_PER_OCTAVE, SHORTEST_OCTAVE
 from mecnet.results.frames import Frames
-from mecnet.results.result import SUMMARY, TABLES, Result
+from mecnet.results.result import SUMMARY, SUMMARY_FILE, TABLES, Result
 from mecnet.results.streaming import write_table
 from mecnet.results.tables import Columns, position_columns
 from mecnet.scenario.writer import DATA_COPY, write_scenario
@@ -21,9 +21,8 @@ from mecnet.topology import Network
 
 REPORT = "report.html"
 REPORT_MARK = '<meta name="generator" content="mecnet">'
-_PARTIAL = ".partial-"
 _TABLE_FILES = [f"{name}.parquet" for name in TABLES]
-_LITTER = (_PARTIAL, ".DS_Store")
+_LITTER = (PARTIAL, ".DS_Store")
 
 
 @contextlib.contextmanager
@@ -36,7 +35,7 @@ def staged(out: Path, overwrite: bool) -> Iterator[Path]:
             raise UserError(f"{out} is not empty; choose another folder, or ask to overwrite")
         if (out / "scenario.yaml").exists() and not (out / "runs.parquet").exists():
             raise UserError(f"{out} holds a scenario.yaml that no run wrote; choose another folder")
-        stage = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=out))
+        stage = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=out))
     except OSError as error:
         raise UserError(f"cannot use {out} as a result folder: {error.strerror}") from None
     try:
@@ -90,8 +89,7 @@ def write_result(
     write_table(folder / "runs.parquet", result.per_run)
     write_table(folder / "frames.parquet", frames.columns())
     write_table(folder / "delays.parquet", _delay_columns(delay_counts))
-    text = json.dumps(result.summary, indent=2, allow_nan=False)
-    (folder / SUMMARY).write_text(text + "\n", encoding="utf-8")
+    SUMMARY_FILE.write(folder, result.summary)
 
 
 def _delay_columns(counts: np.ndarray) -> Columns:

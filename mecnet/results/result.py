@@ -2,13 +2,13 @@
 
 import copy
 import functools
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mecnet.control.storing import RecordFile
 from mecnet.errors import UserError
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario, load
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUMMARY = "summary.json"
+SUMMARY_FILE = RecordFile(SUMMARY, "result", FORMAT, "holds no finished result")
 # Each table, and the columns that order its rows.
 TABLES = {
     "tasks": ["run", "arrived_s", "device", "sequence"],
@@ -93,7 +94,9 @@ class Result:
     def _table(self, name: str, remedy: str) -> "pd.DataFrame":
         if self.folder is None or not (self.folder / f"{name}.parquet").exists():
             raise UserError(f"this result has no {name} table; to keep one, {remedy}")
-        if (self.folder / SUMMARY).exists() and _read_summary(self.folder) != self._stored_summary:
+        if (self.folder / SUMMARY).exists() and SUMMARY_FILE.read(
+            self.folder
+        ) != self._stored_summary:
             raise UserError(f"{self.folder} has been overwritten by another result")
         return _read_table(self.folder, name)
 
@@ -105,20 +108,9 @@ class Result:
 def read_result(folder: str | os.PathLike[str]) -> Result:
     """Open a folder that `mecnet run --out` or `mecnet.run(out=...)` wrote."""
     path = Path(folder).expanduser().absolute()
-    summary = _read_summary(path)
+    summary = SUMMARY_FILE.read(path)
     per_run = {name: column.to_numpy() for name, column in _read_table(path, "runs").items()}
     return Result(summary, per_run, None, path)
-
-
-def _read_summary(folder: Path) -> dict[str, Any]:
-    try:
-        summary = json.loads((folder / SUMMARY).read_bytes())
-    except (OSError, ValueError) as error:
-        raise UserError(f"{folder} holds no finished result: {SUMMARY}: {error}") from None
-    version = summary.get("format") if isinstance(summary, dict) else None
-    if version != FORMAT:
-        raise UserError(f"{folder} has result format {version!r}; this mecnet reads {FORMAT}")
-    return summary
 
 
 def _read_table(folder: Path, name: str) -> "pd.DataFrame":

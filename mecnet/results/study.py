@@ -7,6 +7,7 @@
     kind        "comparison" or "sweep"
     name, title
     agents      their labels, in order; `learners` are those of them that were trained here
+    paths       the labels that name a file or a folder, which tables shorten
     baseline    the agent that differences are taken from
     seed, runs  every agent ran on the seeds `seed` to `seed + runs - 1`
     training    `slots`, `minutes`, `seeds` and `per_point`
@@ -29,13 +30,13 @@ Only `timings` depends on the machine. There are also `table.tex`, and `figures/
 and `.png`; `mecnet.viz.figures.study_figures` draws those again.
 """
 
-import json
 import os
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from mecnet.control.storing import RecordFile
 from mecnet.errors import UserError, suggest
 from mecnet.results.captions import caption, spelt
 from mecnet.results.intervals import BOUND, summarize_runs
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 RECORD = "study.json"
+RECORD_FILE = RecordFile(RECORD, "study", FORMAT, "holds no comparison or sweep")
 TABLES = ("runs", "summary", "curves", "timings")
 
 
@@ -89,7 +91,7 @@ class Study:
         import pandas as pd
 
         path = Path(folder).expanduser().absolute()
-        record = read_record(path)
+        record = RECORD_FILE.read(path)
         if not record.get("finished"):
             raise UserError(f"{path} holds an unfinished study; repeat its command to resume it")
         try:
@@ -170,17 +172,3 @@ class Study:
             columns.append((title, spelt(factor * decision_s, np.nan)))
         header, cells = zip(*columns, strict=True)
         return list(header), [list(row) for row in zip(*cells, strict=True)]
-
-
-read_study = Study.read
-
-
-def read_record(folder: Path) -> dict[str, Any]:
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-    except (OSError, ValueError) as error:
-        raise UserError(f"{folder} holds no comparison or sweep: {RECORD}: {error}") from None
-    version = record.get("format") if isinstance(record, dict) else None
-    if version != FORMAT:
-        raise UserError(f"{folder} has study format {version!r}; this mecnet reads {FORMAT}")
-    return record

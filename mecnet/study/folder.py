@@ -1,14 +1,13 @@
 """Writing a study's folder. `mecnet.results.study` describes it."""
 
-import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mecnet.control.checkpoints import write_atomically
+from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
 from mecnet.results.folder import is_taken, remove_report
-from mecnet.results.study import FORMAT, RECORD, TABLES, Study, read_record
+from mecnet.results.study import FORMAT, RECORD, RECORD_FILE, TABLES, Study
 from mecnet.study.latex import latex_table
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def claim(folder: Path, kind: str, name: str, overwrite: bool) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / RECORD).exists():
-            record = read_record(folder)
+            record = RECORD_FILE.read(folder)
             if not overwrite and (record.get("kind"), record.get("name")) != (kind, name):
                 raise UserError(
                     f"{folder} holds the {record.get('kind')} {record.get('name')!r}; "
@@ -32,7 +31,9 @@ def claim(folder: Path, kind: str, name: str, overwrite: bool) -> None:
         elif is_taken(folder):
             raise UserError(f"{folder} is not empty, and holds no study; choose another folder")
         else:
-            _write_record(folder, {"format": FORMAT, "finished": False, "kind": kind, "name": name})
+            RECORD_FILE.write(
+                folder, {"format": FORMAT, "finished": False, "kind": kind, "name": name}
+            )
     except OSError as error:
         raise UserError(f"cannot use {folder} as a study's folder: {error.strerror}") from None
 
@@ -50,16 +51,16 @@ def write_study(study: Study, folder: Path) -> None:
         figure.fix_layout()
         for kind in FIGURE_FORMATS:
             files[f"figures/{stem}.{kind}"] = figure.image(kind)
-    earlier = read_record(folder).get("files", [])
+    earlier = RECORD_FILE.read(folder).get("files", [])
     study.record["files"] = sorted(files)
-    _write_record(folder, study.record | {"finished": False, "files": [*earlier, *files]})
+    RECORD_FILE.write(folder, study.record | {"finished": False, "files": [*earlier, *files]})
     for name in filter(_OWN_FILE.fullmatch, set(earlier) - files.keys()):
         (folder / name).unlink(missing_ok=True)  # it would pass for this result's
     remove_report(folder)
     (folder / "figures").mkdir(exist_ok=True)
     for name, data in files.items():
         write_atomically(folder / name, data)
-    _write_record(folder, study.record)
+    RECORD_FILE.write(folder, study.record)
 
 
 def as_csv(table: "pd.DataFrame") -> str:
@@ -74,7 +75,3 @@ def as_csv(table: "pd.DataFrame") -> str:
 
     texts = {name: table[name].map(inert) for name in table.select_dtypes(exclude="number")}
     return table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n")
-
-
-def _write_record(folder: Path, record: dict[str, Any]) -> None:
-    write_atomically(folder / RECORD, (json.dumps(record, indent=2) + "\n").encode())

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mecnet.control import checkpoints
-from mecnet.control.checkpoints import write_atomically
+from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
 from mecnet.results.study import FORMAT
 

@@ -1,7 +1,6 @@
 """Alternating learning and evaluation until a budget is spent."""
 
 import copy
-import json
 import math
 import time
 from collections.abc import Callable
@@ -117,8 +116,7 @@ class TrainingLoop:
                 checkpoints.write_weights(self.folder / checkpoints.BEST, weights)
             self.curve.append(spent | metrics)
         self.record["spent"] = spent
-        text = json.dumps(self.record, indent=2, allow_nan=False)
-        checkpoints.write_atomically(self.folder / checkpoints.RECORD, text.encode())
+        checkpoints.RECORD_FILE.write(self.folder, self.record)
 
     def _validation_size(self) -> tuple[int, int]:
         """Slots and runs."""

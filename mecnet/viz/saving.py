@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from mecnet.control.checkpoints import write_atomically
+from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mecnet.results.captions import caption, spelt
-from mecnet.results.study import Study, read_study
+from mecnet.results.study import Study
 from mecnet.viz.charts import Chart, number
 from mecnet.viz.figures import study_figures
 from mecnet.viz.pages import render
@@ -14,7 +14,7 @@ _MOST_ROWS, _MOST_FAILURES = 2000, 50
 
 
 def study_page(folder: Path) -> str:
-    study = read_study(folder)
+    study = Study.read(folder)
     header, rows = study.text_table(timed=True)
     note = f"Differences from {study.names[study.baseline]} are paired by seed."
     if len(rows) > _MOST_ROWS:

@@ -30,6 +30,16 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def validation_cost(point: dict[str, Any]) -> float:
+    """Per slot, which is defined even if nothing arrives."""
+    return point["cost_per_slot"]
+
+
+def kept_point(curve: list[dict[str, Any]]) -> dict[str, Any]:
+    """The evaluation whose weights are the best ones."""
+    return min(curve, key=validation_cost)
+
+
 def write_weights(path: Path, weights: Weights) -> None:
     arrays = {name: np.array(array, order="C") for name, array in weights.items()}
     write_atomically(path, _safetensors().save(arrays, {"mecnet_format": str(FORMAT)}))

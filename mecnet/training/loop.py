@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mecnet.control import Learner, checkpoints
+from mecnet.control.checkpoints import validation_cost
 from mecnet.control.learner import Weights
 from mecnet.engine import Simulation
 from mecnet.scenario import Scenario
@@ -17,11 +18,6 @@ from mecnet.training.arena import Arena
 _EVALUATIONS = 20
 _VALIDATION_DEVICE_SLOTS, _MOST_VALIDATION_RUNS = 160_000, 64
 _CURVE_METRICS = ("cost_per_task", "cost_per_slot", "drop_ratio", "mean_delay_s")
-
-
-def validation_cost(point: dict[str, Any]) -> float:
-    """Per slot, which is defined even if nothing arrives."""
-    return point["cost_per_slot"]
 
 
 class TrainingLoop:
@@ -143,6 +139,6 @@ class TrainingLoop:
 
         from mecnet.viz.curves import draw_learning_curve
 
-        curve = pd.DataFrame(self.curve)
+        curve, kept = pd.DataFrame(self.curve), self.curve.index(checkpoints.kept_point(self.curve))
         curve.to_csv(self.folder / "curve.csv", index=False)
-        draw_learning_curve(curve, self.folder / "curve.png")
+        draw_learning_curve(curve, kept, self.folder / "curve.png")

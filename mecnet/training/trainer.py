@@ -25,7 +25,7 @@ from mecnet.scenario import Scenario, ScenarioLike, load, units
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.strict import Strict, validate
 from mecnet.streams import stream
-from mecnet.training.loop import TrainingLoop, validation_cost
+from mecnet.training.loop import TrainingLoop
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,7 @@ class Training:
 
     @property
     def best(self) -> dict[str, Any]:
-        return min(self.record["curve"], key=validation_cost)
+        return checkpoints.kept_point(self.record["curve"])
 
     @property
     def curve(self) -> "pd.DataFrame":

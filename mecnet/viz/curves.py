@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def draw_learning_curve(curve: "pd.DataFrame", path: Path) -> None:
-    """Validation cost against training slots, with the checkpoint that was kept."""
+def draw_learning_curve(curve: "pd.DataFrame", kept: int, path: Path) -> None:
+    """Validation cost against training slots, with the row whose checkpoint was `kept`."""
     figure = Figure(figsize=(4.5, 3), dpi=200, layout="constrained")
     axes = figure.subplots()
-    cost, best = curve.cost_per_task.astype(float), curve.cost_per_slot.idxmin()
+    cost = curve.cost_per_task.astype(float)
     axes.plot(curve.slots, cost, marker=".")
-    kept = f"kept: {cost[best]:.3g}"
-    axes.plot(curve.slots[best], cost[best], "o", mfc="none", mec="black", ms=9, label=kept)
+    label = f"kept: {cost[kept]:.3g}"
+    axes.plot(curve.slots[kept], cost[kept], "o", mfc="none", mec="black", ms=9, label=label)
     axes.set(xlabel="Training slots", ylabel="Validation cost per task")
     if cost.max() > 5 * cost.min() > 0:
         axes.set_yscale("log")

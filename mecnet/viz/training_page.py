@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
-from mecnet.control.checkpoints import read_record
+from mecnet.control.checkpoints import kept_point, read_record
 from mecnet.viz.charts import BLUE, ORANGE, Chart, Tile, add_legend, new_axes, number
 from mecnet.viz.pages import render
 from mecnet.viz.run_page import summary_tiles
@@ -24,7 +24,7 @@ _CURVES = {
 def training_page(folder: Path) -> str:
     record = read_record(folder)
     curve, spent = record["curve"], record["spent"]
-    kept = min(curve, key=lambda point: point["cost_per_slot"])
+    kept = kept_point(curve)
     rows = [
         (
             number(point["slots"]),

@@ -1,7 +1,7 @@
 """What a plug-in sees."""
 
 from mecnet.control.action import Action, Mode
-from mecnet.control.agent import Agent, Settings
+from mecnet.control.agent import Agent
 from mecnet.control.allocation import allocate
 from mecnet.control.decisions import Drop, Local, Offload, Wait
 from mecnet.control.device_agent import Device, DeviceAgent, DeviceOutcome, Route
@@ -13,6 +13,7 @@ from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.control.registry import make_agent
 from mecnet.control.virtual_queue import VirtualQueue
+from mecnet.scenario.plugins import Settings
 
 __all__ = [
     "Action",

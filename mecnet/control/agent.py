@@ -11,8 +11,7 @@ from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
 from mecnet.errors import AgentError
 from mecnet.scenario import Scenario
-from mecnet.scenario.plugins import Configurable as Configurable
-from mecnet.scenario.plugins import Settings as Settings
+from mecnet.scenario.plugins import Configurable
 from mecnet.streams import stream
 from mecnet.topology import Network
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mecnet.control.action import Action
-from mecnet.control.agent import Agent, Configurable
+from mecnet.control.agent import Agent
 from mecnet.control.decisions import Decision
 from mecnet.control.estimates import Estimate, Estimator
 from mecnet.control.observation import Observation
@@ -17,6 +17,7 @@ from mecnet.errors import AgentError
 from mecnet.kernels.estimating import ROUTE
 from mecnet.kernels.state import SITES
 from mecnet.scenario import Scenario
+from mecnet.scenario.plugins import Configurable
 
 
 class Route:

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from mecnet.control import checkpoints
-from mecnet.control.agent import Agent, Settings
+from mecnet.control.agent import Agent
 from mecnet.control.device_agent import DeviceAgent, Team, author
 from mecnet.control.learner import Learner
 from mecnet.errors import AgentError, suggest
 from mecnet.scenario import Scenario, load
 from mecnet.scenario.nodes import Node
-from mecnet.scenario.plugins import find_member
-from mecnet.scenario.plugins import refuse_while_loading as refuse_while_loading
+from mecnet.scenario.plugins import Settings, find_member
 from mecnet.scenario.strict import validate
 
 ENTRY_POINTS = "mecnet.agents"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mecnet.control.registry import AgentLike, refuse_while_loading
+from mecnet.control.registry import AgentLike
 from mecnet.engine.building import require_memory
 from mecnet.engine.progress import progress_bar
 from mecnet.engine.simulation import Simulation
@@ -18,6 +18,7 @@ from mecnet.results.folder import staged, write_result
 from mecnet.results.frames import Frames
 from mecnet.results.streaming import StreamedTables
 from mecnet.scenario import ScenarioLike, load
+from mecnet.scenario.plugins import refuse_while_loading
 
 _JUST_AFTER = 2.0**-14  # of a slot; a sum with any slot's number is exact
 

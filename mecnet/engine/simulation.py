@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from mecnet.control import Action, Observation, Outcome, make_agent
 from mecnet.control.device_agent import author
-from mecnet.control.registry import AgentLike, check_settings, describe, refuse_while_loading
+from mecnet.control.registry import AgentLike, check_settings, describe
 from mecnet.engine.building import build_state, require_memory
 from mecnet.engine.controller import Controller
 from mecnet.engine.groups import start_groups
@@ -30,6 +30,7 @@ from mecnet.results.streaming import StreamedTables
 from mecnet.results.summary import RECORDED, run_metrics, summary_of, uptime
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.scenario.own_code import check_own_code, own_process
+from mecnet.scenario.plugins import refuse_while_loading
 from mecnet.streams import stream
 from mecnet.topology import build_network
 

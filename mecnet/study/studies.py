@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mecnet.control.registry import AgentLike, refuse_while_loading
+from mecnet.control.registry import AgentLike
 from mecnet.engine import Simulation
 from mecnet.engine.progress import stderr_options
 from mecnet.errors import AgentError, UserError, printable, suggest
 from mecnet.results.captions import NAMES
 from mecnet.scenario import Scenario, ScenarioLike
 from mecnet.scenario.nodes import Node
+from mecnet.scenario.plugins import refuse_while_loading
 from mecnet.study.cluster import cluster_workers
 from mecnet.study.conducting import Conductor
 from mecnet.study.design import Design, StudyLike, read_design

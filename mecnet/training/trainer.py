@@ -11,18 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from threadpoolctl import threadpool_limits
 
 from mecnet.control import Learner, checkpoints
-from mecnet.control.registry import (
-    UNRECORDED,
-    AgentLike,
-    check_settings,
-    describe,
-    make_learner,
-    refuse_while_loading,
-)
+from mecnet.control.registry import UNRECORDED, AgentLike, check_settings, describe, make_learner
 from mecnet.errors import UserError
 from mecnet.results.folder import is_taken, remove_report
 from mecnet.scenario import Scenario, ScenarioLike, load, units
 from mecnet.scenario.nodes import Node
+from mecnet.scenario.plugins import refuse_while_loading
 from mecnet.scenario.strict import Strict, validate
 from mecnet.streams import stream
 from mecnet.training.loop import TrainingLoop

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from mecnet.kernels.state import STAGES
-from mecnet.scenario.schema import Group
+from mecnet.scenario.groups import Group
 from mecnet.topology.network import per_node
 from mecnet.viz.scene import INKS, Scene
 

@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mecnet.errors import printable
+
+if TYPE_CHECKING:
+    from mecnet.results.labels import Row
 
 
 def warn(findings: Iterable[object]) -> None:
@@ -32,24 +35,18 @@ def print_table(
 
 
 def seeds_of(summary: dict[str, Any]) -> str:
-    first, runs = summary["seed"], summary["runs"]
-    return f"seed {first}" if runs == 1 else f"seeds {first} to {first + runs - 1}"
+    from mecnet.results.captions import seeds_text
+
+    return seeds_text(summary["seed"], summary["runs"])
 
 
-def print_means(rows: Iterable[tuple[str, dict[str, Any], str, float]], runs: int) -> None:
-    """Each row is a label, a summary, its key, and the factor to the label's unit."""
-    cells = (
-        (label, _number(summary[key], factor, 4), _number(summary["ci95"][key], factor, 2))
-        for label, summary, key, factor in rows
-    )
-    columns = 2 if runs == 1 else 3
-    print_table(("per run", "mean", "± 95 %")[:columns], (row[:columns] for row in cells))
+def print_means(rows: Iterable["Row"], runs: int) -> None:
+    from mecnet.results.captions import rounded
+    from mecnet.results.labels import means_table
+
+    def number(value: float | None, factor: float, digits: int) -> str:
+        return "-" if value is None else rounded(value * factor, digits)
+
+    print_table(*means_table(rows, runs, number))
     if runs == 1:
         print("\nAdd --runs 10 for 95 % intervals.")
-
-
-def _number(value: float | None, factor: float, digits: int) -> str:
-    if value is None:
-        return "-"
-    value *= factor
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"

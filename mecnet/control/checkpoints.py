@@ -13,6 +13,7 @@ from mecnet.errors import AgentError, require_extra
 
 FORMAT = 1
 RECORD, BEST, LAST = "training.json", "best.safetensors", "last.safetensors"
+CURVE_METRICS = ("cost_per_task", "cost_per_slot", "drop_ratio", "mean_delay_s")
 RECORD_FILE = RecordFile(
     RECORD, "training", FORMAT, "is not a folder that `mecnet train` wrote", AgentError
 )

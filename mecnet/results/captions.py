@@ -1,9 +1,11 @@
-"""How metrics are named and scaled for people."""
+"""How metrics are named, scaled and spelt for people."""
 
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from mecnet.results.summary import PERCENTILES, RECORDED
 
 NAMES = {
     "cost_per_task": "Cost per task",
@@ -17,7 +19,7 @@ NAMES = {
     "mean_battery_j": "Mean battery charge",
     "apc_met_ratio": "APC ≥ RPC",
     "decision_s": "Time per decision",
-    **{f"delay_p{percent}_s": f"Delay, {percent}th percentile" for percent in (50, 95, 99)},
+    **{f"delay_p{percent}_s": f"Delay, {percent}th percentile" for percent in PERCENTILES},
 }
 _UNITS = {"s": "s", "j": "J", "w": "W", "hz": "Hz", "m": "m", "bits": "bit", "ratio": "%"}
 _PREFIXES = dict(zip(range(-12, 13, 3), [*"pnµm", "", *"kMGT"], strict=True))
@@ -28,7 +30,7 @@ def caption(metric: str, values: ArrayLike) -> tuple[str, float]:
     """A metric's name with a unit that suits `values`, and the factor that brings them to it."""
     stem, _, suffix = metric.rpartition("_")
     unit = _UNITS.get(suffix) if stem else None
-    words = (stem if unit else metric).removeprefix("recorded_").replace("_", " ")
+    words = (stem if unit else metric).removeprefix(RECORDED).replace("_", " ")
     name = NAMES.get(metric, words[:1].upper() + words[1:])
     if unit == "%":
         return f"{name} (%)", 100
@@ -38,6 +40,17 @@ def caption(metric: str, values: ArrayLike) -> tuple[str, float]:
     if 0 <= power <= 3:
         return name, 1
     return f"{name} (×{power_of_ten(power)})", 10.0**-power
+
+
+def rounded(value: float, digits: int, separator: str = "") -> str:
+    """To `digits` significant ones, but a large number whole, with `separator` in its thousands."""
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:,.0f}".replace(",", separator)
+    return f"{value:.{digits}g}"
+
+
+def seeds_text(first: int, runs: int) -> str:
+    return f"seed {first}" if runs == 1 else f"seeds {first} to {first + runs - 1}"
 
 
 def power_of_ten(power: int) -> str:

@@ -1,9 +1,13 @@
 """The rows in which the terminal and a report show a summary."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from mecnet.kernels.state import DROP_REASONS, SITES
 from mecnet.results.summary import PERCENTILES
+
+# A label, a summary, its key, and the factor to the label's unit.
+Row = tuple[str, dict[str, Any], str, float]
 
 # The label of each key of the summary, and the factor that brings it to the label's unit.
 _ROWS = {
@@ -27,10 +31,21 @@ _ROWS = {
 }
 
 
-def summary_rows(summary: dict[str, Any]) -> list[tuple[str, dict[str, Any], str, float]]:
-    """Each row is a label, a summary, its key, and the factor to the label's unit."""
-    rows: list[tuple[str, dict[str, Any], str, float]] = [
+def summary_rows(summary: dict[str, Any]) -> list[Row]:
+    rows: list[Row] = [
         (label, summary, key, factor) for key, (label, factor) in _ROWS.items() if key in summary
     ]
     recorded = summary["recorded"]
     return rows + [(name, recorded, name, 1) for name in recorded.get("ci95", ())]
+
+
+def means_table(
+    rows: Iterable[Row], runs: int, number: Callable[[float | None, float, int], str]
+) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """A header and cells, with intervals if there are any. `number` takes a factor and digits."""
+    columns = 2 if runs == 1 else 3
+    cells = (
+        (label, number(summary[key], factor, 4), number(summary["ci95"][key], factor, 2))
+        for label, summary, key, factor in rows
+    )
+    return ("per run", "mean", "± 95 %")[:columns], [row[:columns] for row in cells]

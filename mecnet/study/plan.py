@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from mecnet.errors import UserError
 from mecnet.origins import OWN_PACKAGES
+from mecnet.results.captions import seeds_text
 from mecnet.results.intervals import BOUND
 from mecnet.scenario import Scenario
 from mecnet.study import cells
@@ -100,8 +101,7 @@ class Plan:
         self, function: Any, parcels: tuple[Parcel, ...], options: dict[str, Any], name: str
     ) -> Work:
         key = key_of(self.own_code, function.__name__, [each.key for each in parcels], options)
-        first, runs = options["seed"], options.get("runs", 1)
-        seeds = f"seed {first}" if runs == 1 else f"seeds {first} to {first + runs - 1}"
+        seeds = seeds_text(options["seed"], options.get("runs", 1))
         return Work(key, function, parcels, options, f"{name}, {seeds}")
 
 

@@ -17,7 +17,6 @@ from mecnet.training.arena import Arena
 
 _EVALUATIONS = 20
 _VALIDATION_DEVICE_SLOTS, _MOST_VALIDATION_RUNS = 160_000, 64
-_CURVE_METRICS = ("cost_per_task", "cost_per_slot", "drop_ratio", "mean_delay_s")
 
 
 class TrainingLoop:
@@ -132,7 +131,7 @@ class TrainingLoop:
         for _ in range(slots):
             candidate.observe(simulation.step(candidate.act(simulation.observe())))
         summary = simulation.result().summary
-        return {key: summary[key] for key in _CURVE_METRICS}
+        return {key: summary[key] for key in checkpoints.CURVE_METRICS}
 
     def _write_curve(self) -> None:
         import pandas as pd

@@ -1,7 +1,7 @@
 """The tiles and charts of a report."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from mecnet.results.summary import mean_and_interval
 from mecnet.viz.scene import INKS
+from mecnet.viz.wording import number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +17,16 @@ if TYPE_CHECKING:
 BLUE, ORANGE, RED, GREEN = "#2277b8", "#e07b1a", "#d12f2f", "#1a9266"
 _AXES = (0.13, 0.17, 0.84, 0.72)  # page.css lays the replay's cursor over these
 _DELAY_BINS = 48
+# The name and the unit of a metric in tiles and curves, and the factor that brings it to the unit.
+HEADINGS = {
+    "cost_per_task": ("Cost per task", "", 1),
+    "cost_per_slot": ("Cost per slot", "", 1),
+    "drop_ratio": ("Dropped", "%", 100),
+    "mean_delay_s": ("Mean delay", "ms", 1e3),
+    "completed": ("Tasks completed", "", 1),
+    "energy_j": ("Energy drawn", "J", 1),
+}
+_TILES = ("cost_per_task", "drop_ratio", "mean_delay_s", "completed", "energy_j")
 
 
 class Tile(NamedTuple):
@@ -39,13 +50,15 @@ class Chart(NamedTuple):
     bars: Sequence[Bar] = ()
 
 
-def number(value: float | None, factor: float = 1, digits: int = 4) -> str:
-    if value is None or np.isnan(value):
-        return "–"
-    value *= factor
-    if 10 ** (digits - 1) <= abs(value) < 1e12:
-        return f"{value:,.0f}".replace(",", "\N{NO-BREAK SPACE}")
-    return f"{value:.{digits}g}"
+def summary_tiles(summary: Mapping[str, Any]) -> Iterator[Tile]:
+    for key in _TILES:
+        if key in summary:
+            label, unit, factor = HEADINGS[key]
+            value = number(summary[key], factor, 3)
+            value += f" {unit}" if unit and summary[key] is not None else ""
+            half_width = summary.get("ci95", {}).get(key)
+            note = "" if half_width is None else f"± {number(half_width, factor, 2)} (95 %)"
+            yield Tile(label, value, note)
 
 
 def new_axes(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:

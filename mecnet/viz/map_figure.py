@@ -15,7 +15,8 @@ from matplotlib.transforms import ScaledTranslation
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar  # type: ignore[import-untyped]
 
 from mecnet.viz.paper import PaperFigure
-from mecnet.viz.scene import INKS, Layer, Scene, counted
+from mecnet.viz.scene import INKS, Layer, Scene
+from mecnet.viz.wording import counted
 
 _MAP_IN = 6.0
 _VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -1,6 +1,6 @@
 """The report of a run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,24 +8,19 @@ import numpy as np
 
 from mecnet.kernels.state import DROP_REASONS
 from mecnet.results import Result, read_result
-from mecnet.results.labels import summary_rows
+from mecnet.results.captions import seeds_text
+from mecnet.results.labels import means_table, summary_rows
 from mecnet.results.series import binned_slots
 from mecnet.results.summary import PERCENTILES
 from mecnet.topology import build_network
 from mecnet.viz import charts
-from mecnet.viz.charts import BLUE, GREEN, ORANGE, RED, Bar, Chart, Tile, number
+from mecnet.viz.charts import BLUE, GREEN, ORANGE, RED, Bar, Chart, summary_tiles
 from mecnet.viz.pages import render
-from mecnet.viz.scene import INKS, counted, scene_of
+from mecnet.viz.scene import INKS, scene_of
 from mecnet.viz.scene_data import replay_data, scene_data
+from mecnet.viz.wording import counted, number
 
 _TIME_BINS = 60
-_TILES = {
-    "cost_per_task": ("Cost per task", 1, ""),
-    "drop_ratio": ("Dropped", 100, " %"),
-    "mean_delay_s": ("Mean delay", 1e3, " ms"),
-    "completed": ("Tasks completed", 1, ""),
-    "energy_j": ("Energy drawn", 1, " J"),
-}
 _SITES = {
     "local": ("On the device", BLUE),
     "small": ("Small station", ORANGE),
@@ -40,15 +35,7 @@ def run_page(folder: Path) -> str:
     visited_m = frames.loc[frames.kind == "device", ["x_m", "y_m"]].drop_duplicates().to_numpy()
     scene = scene_of(build_network(scenario, [scenario.seed]), visited_m)
     replay = replay_data(scene, frames) | {"span": [scenario.warmup, scenario.slots]}
-    columns = 2 if scenario.runs == 1 else 3
-    rows = [
-        (
-            label.replace("  ", "\N{EM SPACE}"),
-            number(means[key], factor),
-            number(means["ci95"][key], factor, 2),
-        )[:columns]
-        for label, means, key, factor in summary_rows(summary)
-    ]
+    header, rows = means_table(summary_rows(summary), scenario.runs, number)
     sites = {f"completed_{site}": look for site, look in _SITES.items()}
     reasons = {
         f"dropped_{why}": (_REASONS.get(why, why.replace("_", " ").capitalize()), RED)
@@ -67,25 +54,16 @@ def run_page(folder: Path) -> str:
             _shares("Tasks by site", summary, "completed", sites),
             _shares("Drops by reason", summary, "dropped", reasons),
         ],
-        header=("Per run", "Mean", "± 95 %")[:columns],
-        rows=rows,
+        header=[title.capitalize() for title in header],
+        rows=[(label.replace("  ", "\N{EM SPACE}"), *cells) for label, *cells in rows],
         scenario_text=(folder / "scenario.yaml").read_text(encoding="utf-8"),
     )
 
 
-def summary_tiles(summary: Mapping[str, Any]) -> Iterator[Tile]:
-    for key, (label, factor, unit) in _TILES.items():
-        if key in summary:
-            value = number(summary[key], factor, 3) + unit * (summary[key] is not None)
-            half_width = summary.get("ci95", {}).get(key)
-            note = "" if half_width is None else f"± {number(half_width, factor, 2)} (95 %)"
-            yield Tile(label, value, note)
-
-
 def _lead(result: Result, devices: int, stations: int) -> str:
     scenario = result.scenario
-    first, last = scenario.seed, scenario.seed + scenario.runs - 1
-    seeds = f"Seed {first}" if first == last else f"Means per run over seeds {first} to {last}"
+    seeds = seeds_text(scenario.seed, scenario.runs)
+    seeds = seeds.capitalize() if scenario.runs == 1 else f"Means per run over {seeds}"
     warmup = f", of which the first {number(scenario.warmup)} are left out" * bool(scenario.warmup)
     return (
         f"{counted(devices, 'device')} and {counted(stations, 'station')}, for "

@@ -10,6 +10,7 @@ from mecnet.errors import printable
 from mecnet.topology import Network
 from mecnet.topology.network import per_node
 from mecnet.viz.cells import cells_of
+from mecnet.viz.wording import counted
 
 _MOST_GROUPS_OF_A_TIER = 4
 
@@ -76,10 +77,6 @@ def scene_of(network: Network, visited_m: np.ndarray | None = None) -> Scene:
         cells={int(with_access[index]): corners_m for index, corners_m in cells.items()},
         bounds_m=_bounds(shown_m),
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}".replace(",", "\N{NO-BREAK SPACE}")
 
 
 def _layers(network: Network) -> Iterator[Layer]:

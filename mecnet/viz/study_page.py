@@ -5,10 +5,10 @@ from pathlib import Path
 
 from mecnet.results.captions import caption, spelt
 from mecnet.results.study import Study
-from mecnet.viz.charts import Chart, number
+from mecnet.viz.charts import Chart
 from mecnet.viz.figures import study_figures
 from mecnet.viz.pages import render
-from mecnet.viz.scene import counted
+from mecnet.viz.wording import counted, number
 
 _MOST_ROWS, _MOST_FAILURES = 2000, 50
 

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
-from mecnet.control.checkpoints import kept_point, read_record
-from mecnet.viz.charts import BLUE, ORANGE, Chart, Tile, add_legend, new_axes, number
+from mecnet.control.checkpoints import CURVE_METRICS, kept_point, read_record
+from mecnet.viz.charts import (
+    BLUE,
+    HEADINGS,
+    ORANGE,
+    Chart,
+    Tile,
+    add_legend,
+    new_axes,
+    summary_tiles,
+)
 from mecnet.viz.pages import render
-from mecnet.viz.run_page import summary_tiles
-from mecnet.viz.scene import counted
-
-_CURVES = {
-    "cost_per_task": ("Cost per task", "", 1),
-    "cost_per_slot": ("Cost per slot", "", 1),
-    "drop_ratio": ("Dropped", " (%)", 100),
-    "mean_delay_s": ("Mean delay", " (ms)", 1e3),
-}
+from mecnet.viz.wording import counted, number
 
 
 def training_page(folder: Path) -> str:
@@ -29,7 +30,7 @@ def training_page(folder: Path) -> str:
         (
             number(point["slots"]),
             number(point["seconds"], 1, 3),
-            *(number(point[key], factor) for key, (_, _, factor) in _CURVES.items()),
+            *(number(point[key], HEADINGS[key][2]) for key in CURVE_METRICS),
             "kept" * (point is kept),
         )
         for point in curve
@@ -45,17 +46,22 @@ def training_page(folder: Path) -> str:
             "chose them, so run the agent for an unbiased result."
         ),
         tiles=[*summary_tiles(kept), untrained],
-        charts=[_chart(curve, kept, key) for key in _CURVES],
-        header=("Slots", "Seconds", *(name + unit for name, unit, _ in _CURVES.values()), ""),
+        charts=[_chart(curve, kept, key) for key in CURVE_METRICS],
+        header=("Slots", "Seconds", *map(_title, CURVE_METRICS), ""),
         rows=rows,
         learner_text=json.dumps(record["agent"], indent=2, ensure_ascii=False),
         scenario_text=(folder / "scenario.yaml").read_text(encoding="utf-8"),
     )
 
 
+def _title(key: str) -> str:
+    name, unit, _ = HEADINGS[key]
+    return f"{name} ({unit})" if unit else name
+
+
 def _chart(curve: list[dict[str, Any]], kept: dict[str, Any], key: str) -> Chart:
-    name, unit, factor = _CURVES[key]
-    figure, axes = new_axes("Training slots", name + unit)
+    name, _, factor = HEADINGS[key]
+    figure, axes = new_axes("Training slots", _title(key))
     values = factor * np.array([point[key] for point in curve], dtype=float)
     axes.plot([point["slots"] for point in curve], values, ".-", color=BLUE, label="validation")
     value = values[curve.index(kept)]

@@ -6,6 +6,7 @@ import typer
 
 if TYPE_CHECKING:
     from mecnet.scenario import Scenario
+    from mecnet.scenario.nodes import Node
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a name from `mecnet list`.")
@@ -31,10 +32,14 @@ def load_scenario(
     name: str, overrides: list[str] | None, seed: int | None, runs: int | None = None
 ) -> "Scenario":
     from mecnet.scenario.loader import load_with, parse_override
-    from mecnet.scenario.nodes import Node
 
     nodes = [parse_override(assignment) for assignment in overrides or ()]
-    for key, value in (("seed", seed), ("runs", runs)):
-        if value is not None:
-            nodes.append((key, Node(value, f"--{key} {value}")))
-    return load_with(name, nodes)
+    return load_with(name, [*nodes, *seed_nodes(seed, runs).items()])
+
+
+def seed_nodes(seed: int | None, runs: int | None) -> dict[str, "Node"]:
+    """Those that were given, each naming its option as its source."""
+    from mecnet.scenario.nodes import Node
+
+    given = {"seed": seed, "runs": runs}.items()
+    return {key: Node(value, f"--{key} {value}") for key, value in given if value is not None}

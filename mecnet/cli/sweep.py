@@ -36,10 +36,8 @@ def command(
     changes = {
         "set": Node(dict(map(parse_override, overrides or ())), "--set"),
         "training": Node.of(studies.training_keys(train_slots, train_seeds), ""),
+        **options.seed_nodes(seed, runs),
     }
-    for key, value in (("seed", seed), ("runs", runs)):
-        if value is not None:
-            changes[key] = Node(value, f"--{key} {value}")
     with studies.conducting(out):
         design = read_design(study, changes)
         findings = conduct(design, out, workers, cluster, overwrite, cache, progress=True)

@@ -11,10 +11,10 @@ import numpy as np
 
 from mecnet.control.storing import PARTIAL
 from mecnet.errors import UserError
-from mecnet.kernels.state import BINS_PER_OCTAVE, SHORTEST_OCTAVE
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, SUMMARY_FILE, TABLES, Result
 from mecnet.results.streaming import write_table
+from mecnet.results.summary import bin_delay_s
 from mecnet.results.tables import Columns, position_columns
 from mecnet.scenario.writer import DATA_COPY, write_scenario
 from mecnet.topology import Network
@@ -94,5 +94,5 @@ def write_result(
 
 def _delay_columns(counts: np.ndarray) -> Columns:
     bins = np.flatnonzero(counts)
-    from_s, to_s = 2.0 ** (SHORTEST_OCTAVE + np.array([bins, bins + 1]) / BINS_PER_OCTAVE)
+    from_s, to_s = bin_delay_s(np.array([bins, bins + 1]))
     return {"from_s": from_s, "to_s": to_s, "completed": counts[bins]}

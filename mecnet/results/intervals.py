@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 if TYPE_CHECKING:
@@ -12,6 +13,11 @@ if TYPE_CHECKING:
 BOUND = "lower bound"  # stands in the column of agents
 RUN_COLUMNS = ("agent", "training_seed", "seed")
 _STATISTICS = ("mean", "ci95", "difference", "difference_ci95", "gap", "gap_ci95")
+
+
+def half_width_of(standard_error: ArrayLike, freedom: ArrayLike) -> np.ndarray:
+    """Of Student's 95 % interval."""
+    return stdtrit(freedom, 0.975) * standard_error
 
 
 def estimate(values: np.ndarray, minus: np.ndarray | None = None) -> np.ndarray:
@@ -28,7 +34,7 @@ def estimate(values: np.ndarray, minus: np.ndarray | None = None) -> np.ndarray:
         variances, freedoms = np.array([_variance_of_mean(each) for each in samples]).swapaxes(0, 1)
         variance = variances.sum(axis=0)
         freedom = 1 / ((variances / variance) ** 2 / freedoms).sum(axis=0)
-        half_width = np.where(variance == 0, 0, stdtrit(freedom, 0.975) * np.sqrt(variance))
+        half_width = np.where(variance == 0, 0, half_width_of(np.sqrt(variance), freedom))
         return np.array([_mean(by_run, 0), half_width])
 
 

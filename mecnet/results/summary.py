@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from mecnet.kernels import State
 from mecnet.kernels.state import (
@@ -17,10 +16,12 @@ from mecnet.kernels.state import (
     SITES,
 )
 from mecnet.kernels.tasks import take_stock
+from mecnet.results.intervals import half_width_of
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario
 
 PERCENTILES = (50, 95, 99)
+RUN_LABELS = ("run", "seed")  # the entries of `per_run` that are not metrics
 RECORDED = "recorded_"  # before the name of an agent's own metric
 
 
@@ -70,6 +71,11 @@ def ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
     return total / np.where(count > 0, count, np.nan)
 
 
+def bin_delay_s(bins: np.ndarray) -> np.ndarray:
+    """The delay at which each bin of `delay_counts` begins."""
+    return 2.0 ** (SHORTEST_OCTAVE + bins / BINS_PER_OCTAVE)
+
+
 def _delay_percentiles(state: State) -> dict[str, np.ndarray]:
     """The middle of the bin that holds each percentile, which is within 0.3 % of it."""
     used = np.flatnonzero(state.delay_counts.any(axis=0))
@@ -78,7 +84,7 @@ def _delay_percentiles(state: State) -> dict[str, np.ndarray]:
     percentiles = {}
     for percent in PERCENTILES:
         bins = first + (100 * below < percent * below[:, -1:]).sum(axis=1)
-        middle_s = 2 ** (SHORTEST_OCTAVE + (bins + 0.5) / BINS_PER_OCTAVE)
+        middle_s = bin_delay_s(bins + 0.5)
         delay_s = np.clip(middle_s, state.runs["shortest_delay_s"], state.runs["longest_delay_s"])
         percentiles[f"delay_p{percent}_s"] = np.where(below[:, -1] > 0, delay_s, np.nan)
     return percentiles
@@ -90,7 +96,7 @@ def mean_and_interval(values: np.ndarray) -> tuple[float | None, float | None]:
     if len(known) < 2:
         return (float(known[0]) if len(known) else None), None
     standard_error = known.std(ddof=1) / math.sqrt(len(known))
-    return float(known.mean()), float(stdtrit(len(known) - 1, 0.975) * standard_error)
+    return float(known.mean()), float(half_width_of(standard_error, len(known) - 1))
 
 
 def summary_of(
@@ -101,7 +107,7 @@ def summary_of(
     elapsed_s: float,
 ) -> dict[str, Any]:
     own = {key: values for key, values in per_run.items() if key.startswith(RECORDED)}
-    metrics = {key: per_run[key] for key in per_run if key not in ("run", "seed", *own)}
+    metrics = {key: per_run[key] for key in per_run if key not in (*RUN_LABELS, *own)}
     recorded = {key.removeprefix(RECORDED): values for key, values in own.items()}
     return {
         "format": FORMAT,

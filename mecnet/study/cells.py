@@ -11,6 +11,7 @@ import numpy as np
 from mecnet.control import Action, Agent, Learner, Observation, checkpoints, make_agent
 from mecnet.engine import Simulation
 from mecnet.errors import UserError
+from mecnet.results.summary import RUN_LABELS
 from mecnet.scenario import Scenario, load
 from mecnet.scenario.writer import write_scenario
 from mecnet.study.lower_bound import bound
@@ -39,7 +40,7 @@ def evaluate(
             agent.restore(scenario, checkpoints.read_weights(file), "the trained learner")
     meter = _Meter(agent, scenario)
     result = Simulation(scenario).run(agent)
-    metrics = {key: values for key, values in result.per_run.items() if key not in ("run", "seed")}
+    metrics = {key: values for key, values in result.per_run.items() if key not in RUN_LABELS}
     return {
         "metrics": _lists(metrics | meter.batteries()),
         "deciding_s": meter.deciding_s,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mecnet.kernels import Record, inline, kernel, record
 
-_LEAST_NATS, _MOST_NATS = 1e-4, 200.0
+_LEAST_NATS, MOST_NATS = 1e-4, 200.0
 _STEPS = 10
 
 # A task on one route, without interference and with the best channels and helpers that it can meet.
@@ -147,6 +147,6 @@ def _search(option: Record, prices: Prices, best: Usage) -> Usage:
             break
         slope = (error - previous) / step if step else 2 + nats
         step = min(max(-error / max(slope, 0.05), -1.0), 1.0)
-        nats, previous = min(max(nats * math.exp(step), _LEAST_NATS), _MOST_NATS), error
+        nats, previous = min(max(nats * math.exp(step), _LEAST_NATS), MOST_NATS), error
     option.nats = nats
     return best

@@ -14,6 +14,7 @@ from mecnet.kernels import NOWHERE, RELAY, SERVE, UPLOAD, Record, State, allocat
 from mecnet.kernels.formulas import LN2
 from mecnet.study.hindsight import Hindsight
 from mecnet.study.priced_tasks import (
+    MOST_NATS,
     OPTION,
     Prices,
     Usage,
@@ -43,7 +44,7 @@ def _describe_link(
     option: Record, bits: float, bandwidth_hz: float, per_w: float, most_w: float
 ) -> None:
     option.nat_s, option.snr_per_w, option.most_w = LN2 * bits / bandwidth_hz, per_w, most_w
-    option.nats = option.most_nats = min(math.log1p(per_w * most_w), 200.0)
+    option.nats = option.most_nats = min(math.log1p(per_w * most_w), MOST_NATS)
     option.between_s = option.between_cost = option.serve_s = 0.0
     option.busy_cost = option.cubic_cost = 0.0
 

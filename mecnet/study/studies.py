@@ -13,6 +13,7 @@ from mecnet.engine import Simulation
 from mecnet.engine.progress import stderr_options
 from mecnet.errors import AgentError, UserError, printable, suggest
 from mecnet.results.captions import NAMES
+from mecnet.results.summary import RECORDED, RUN_LABELS
 from mecnet.scenario import Scenario, ScenarioLike
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.plugins import refuse_while_loading
@@ -151,9 +152,9 @@ def _given(keys: dict[str, Any]) -> dict[str, Any]:
 def _check_metrics(design: Design) -> None:
     """What an agent will record cannot be known yet."""
     common = NAMES.keys() - {"decision_s"}
-    rare = [m for m in design.keys.metrics if m not in common and not m.startswith("recorded_")]
+    rare = [m for m in design.keys.metrics if m not in common and not m.startswith(RECORDED)]
     if rare:
-        measured = Simulation(design.base, runs=1).result().per_run.keys() - {"run", "seed"}
+        measured = Simulation(design.base, runs=1).result().per_run.keys() - set(RUN_LABELS)
         known = sorted({*common, *measured, "apc_hz", "rpc_hz"})
         for metric in rare:
             if metric not in known:

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import threading
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -52,12 +51,7 @@ def _run(study: str, job: bytes) -> Any:
     try:
         return pool.run(job)
     finally:
-        timer = threading.Timer(_IDLE_S, pool.stop_idle)
-        timer.daemon = True
-        earlier, vars(pool)["timer"] = vars(pool).get("timer"), timer
-        if earlier:
-            earlier.cancel()
-        timer.start()
+        pool.stop_idle_after(_IDLE_S)
 
 
 def _close(study: str, dask_worker: Any) -> None:

@@ -65,6 +65,7 @@ class Pool:
         self._idle: list[_Worker] = []
         self._all: list[_Worker] = []
         self._closed = False
+        self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
     def run(self, job: bytes) -> Any:
@@ -86,7 +87,16 @@ class Pool:
             self._idle.append(worker)
         return reply
 
-    def stop_idle(self) -> None:
+    def stop_idle_after(self, seconds: float) -> None:
+        """Counted anew from each call."""
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = threading.Timer(seconds, self._stop_idle)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _stop_idle(self) -> None:
         with self._lock:
             while self._idle:
                 self._idle.pop().stop()

@@ -2,11 +2,15 @@
 
 import contextlib
 import io
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+
+from mecnet.errors import printable
+from mecnet.results.intervals import BOUND
 
 COLUMN_IN, PAGE_IN = 3.5, 7.16
 # After Okabe and Ito's colours for the colour-blind, in an order that alternates dark and light.
@@ -73,7 +77,7 @@ class PaperFigure(Figure):
         return self.image("png", dpi=150)
 
 
-def line_style(index: int) -> dict[str, Any]:
+def _line_style(index: int) -> dict[str, Any]:
     """Marker, fill and dashes tell lines apart without their colours."""
     colour = _COLOURS[index % len(_COLOURS)]
     return {
@@ -83,3 +87,11 @@ def line_style(index: int) -> dict[str, Any]:
         "markersize": 5 if index % 2 else 3.5,  # so that one shows around another
         "linestyle": (0, _DASHES[index % len(_DASHES)]),
     }
+
+
+def agent_style(agents: list[str], agent: str) -> dict[str, Any]:
+    return BOUND_LINE if agent == BOUND else _line_style(agents.index(agent))
+
+
+def wrapped(text: str, width: int) -> str:
+    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")

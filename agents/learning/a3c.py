@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from mecnet_agents.learning.base import ViewLearner
-from mecnet_agents.learning.critic import Count
+from mecnet_agents.learning.base import Count, ViewLearner
 from mecnet_agents.learning.experience import Transitions, best_choices, sample_choices
 from mecnet_agents.learning.networks import ChoiceNetwork
+from mecnet_agents.learning.schedules import falling_pace
 from mecnet_agents.learning.views import Decisions
 from mecnet_agents.learning.workers import Workers
 from pydantic import Field
@@ -126,7 +126,7 @@ class A3c(ViewLearner):
     def _pace(self, arena: mecnet.Arena) -> float:
         if self.settings.schedule == "stepped":
             return 0.95 ** (arena.slots // 100_000)
-        return 1 - 0.9 * arena.progress if self.settings.schedule == "linear" else 1.0
+        return falling_pace(arena.progress) if self.settings.schedule == "linear" else 1.0
 
     def _loss(self, weights: "Tensor", played: Transitions, arena: mecnet.Arena) -> "Tensor":
         from mecnet_agents.learning import tensors

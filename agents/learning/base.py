@@ -1,6 +1,6 @@
 """What the four learners have in common."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from mecnet_agents.learning.experience import Collector, best_choices
@@ -9,6 +9,8 @@ from pydantic import model_validator
 
 import mecnet
 from mecnet import units
+
+Count = Annotated[units.Whole, units.POSITIVE]
 
 
 class ViewLearner(mecnet.Learner):

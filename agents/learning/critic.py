@@ -1,19 +1,18 @@
 """Learners with a Q network, a replay buffer and a soft target network."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from mecnet_agents.learning.base import ViewLearner
+from mecnet_agents.learning.base import Count, ViewLearner
 from mecnet_agents.learning.experience import Explore, Replay, Transitions
 from mecnet_agents.learning.networks import ChoiceNetwork
+from mecnet_agents.learning.schedules import falling_pace
 
 import mecnet
 from mecnet import units
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Count = Annotated[units.Whole, units.POSITIVE]
 
 
 class CriticLearner(ViewLearner):
@@ -51,7 +50,7 @@ class CriticLearner(ViewLearner):
         self.replay = Replay(self.settings.replay)
 
     def pace(self, arena: mecnet.Arena) -> float:
-        return 1 - 0.9 * arena.progress if self.settings.decay else 1.0
+        return falling_pace(arena.progress) if self.settings.decay else 1.0
 
     def later_value(self, batch: Transitions, target_q: "Tensor") -> "Tensor":
         """What the next decision is worth, given the target network's values of its choices."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from mecnet_agents.learning.critic import CriticLearner
 from mecnet_agents.learning.experience import epsilon_greedy
+from mecnet_agents.learning.schedules import early_boost
 from mecnet_agents.learning.views import Decisions
 
 import mecnet
@@ -27,7 +28,7 @@ class Dqn(CriticLearner):
         return target_q.masked_fill(~batch.next_mask, -1e9).amax(-1).sum(1)
 
     def learn(self, arena: mecnet.Arena) -> None:
-        epsilon = self.settings.epsilon * (1 + 9 * max(1 - 5 * arena.progress, 0))
+        epsilon = self.settings.epsilon * early_boost(arena.progress, 10)
         self.play_and_fit(
             arena,
             lambda now: (epsilon_greedy(self.scores(now), now.mask, epsilon, arena.rng), None),

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from mecnet_agents.learning.critic import Count, CriticLearner
+from mecnet_agents.learning.base import Count
+from mecnet_agents.learning.critic import CriticLearner
 from mecnet_agents.learning.experience import sample_choices
 from mecnet_agents.learning.views import Decisions
 

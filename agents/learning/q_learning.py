@@ -1,11 +1,12 @@
 """Q-learning with a table."""
 
 import math
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from mecnet_agents.learning.base import ViewLearner
+from mecnet_agents.learning.base import Count, ViewLearner
 from mecnet_agents.learning.experience import Replay, Transitions, epsilon_greedy
+from mecnet_agents.learning.schedules import early_boost
 from mecnet_agents.learning.views import Decisions, FlatView
 
 import mecnet
@@ -33,8 +34,8 @@ class QLearning(ViewLearner):
         discount: units.Share = 0.6
         learning_rate: units.Share = 0.002  # the least; a new entry takes the mean of its targets
         epsilon: units.Share = 0.1
-        replay: Annotated[units.Whole, units.POSITIVE] = 50_000
-        batch: Annotated[units.Whole, units.POSITIVE] = 512
+        replay: Count = 50_000
+        batch: Count = 512
 
     lyapunov_reward = True
 
@@ -61,7 +62,7 @@ class QLearning(ViewLearner):
         return self.arrays["table"][self._cells(decisions.inputs, decisions.mask)].sum(axis=0)
 
     def learn(self, arena: mecnet.Arena) -> None:
-        epsilon = self.settings.epsilon * (1 + 4 * max(1 - 5 * arena.progress, 0))
+        epsilon = self.settings.epsilon * early_boost(arena.progress, 5)
         self._replay.add(
             self.collector(arena).step(
                 lambda now: (epsilon_greedy(self.scores(now), now.mask, epsilon, arena.rng), None)

@@ -51,7 +51,11 @@ def features(obs: Observation, battery_price: ArrayLike = 0.0) -> Features:
 
 
 def action_from_fractions(obs: Observation, choices: np.ndarray, fractions: np.ndarray) -> Action:
-    """`fractions` is (runs, devices, 7): of the most allowed, in the order of `FRACTIONS`."""
+    """An action from choices, numbered as for `allocate`, and fractions of the most allowed.
+
+    `fractions` is (runs, devices, 7): frequency, transmit power, band, backhaul, server, relay
+    power and stored harvest.
+    """
     cpu, power, band, backhaul, server, relay, store = np.moveaxis(fractions, -1, 0)
     route = np.maximum(choices - int(Mode.OFFLOAD), 0)
     most_relay_w = 0.0

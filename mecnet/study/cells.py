@@ -39,7 +39,8 @@ def evaluate(
             (file := Path(folder) / checkpoints.BEST).write_bytes(weights)
             agent.restore(scenario, checkpoints.read_weights(file), "the trained learner")
     meter = _Meter(agent, scenario)
-    result = Simulation(scenario).run(agent)
+    with numba.core.event.install_listener("numba:compiler_lock", meter.compiling):
+        result = Simulation(scenario).run(agent)
     metrics = {key: values for key, values in result.per_run.items() if key not in RUN_LABELS}
     return {
         "metrics": _lists(metrics | meter.batteries()),
@@ -77,7 +78,7 @@ class _Meter:
     def __init__(self, agent: Agent, scenario: Scenario) -> None:
         self.deciding_s, self._act, self._scenario = 0.0, agent.act, scenario
         self._charge_j: Any = 0.0
-        self._compiling = numba.core.event.TimingListener()
+        self.compiling = numba.core.event.TimingListener()
         vars(agent)["act"] = self
 
     def __call__(self, obs: Observation) -> Action:
@@ -85,15 +86,13 @@ class _Meter:
             self._charge_j += obs.battery_j
         # Only what numba compiles or loads within `act` is deducted; the engine's is not in it.
         before_s = self._compiling_s()
-        with numba.core.event.install_listener("numba:compiler_lock", self._compiling):
-            start_s = time.perf_counter()
-            action = self._act(obs)
-            elapsed_s = time.perf_counter() - start_s
-        self.deciding_s += elapsed_s - (self._compiling_s() - before_s)
+        start_s = time.perf_counter()
+        action = self._act(obs)
+        self.deciding_s += time.perf_counter() - start_s - (self._compiling_s() - before_s)
         return action
 
     def _compiling_s(self) -> float:
-        return self._compiling.duration if self._compiling.done else 0.0
+        return self.compiling.duration if self.compiling.done else 0.0
 
     def batteries(self) -> dict[str, np.ndarray]:
         """The mean charge at the decisions, over the devices that have a battery."""

@@ -13,6 +13,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from mecnet_agents.choosing import RIVALRY
 from mecnet_agents.forecasts import even_samples, mean_samples, new_goal, plan_sample, tasks_of
 from mecnet_agents.workspace import PRICE_POINTS
 
@@ -22,7 +23,6 @@ from mecnet.kernels import Record, State
 
 _LEVELS = 65  # spaced as squares, since the value bends most near empty
 _PRICES, _PRICE_RANGE = 24, 1e-6
-_RIVALRY = 0.7
 _USABLE = 0.6  # of a server's time, since it is held while tasks upload
 _INTERFERENCE = 1.0  # expected, in multiples of the noise, where there can be any
 
@@ -96,7 +96,7 @@ def _expected_share(state: State) -> np.ndarray:
     share = np.ones(state.devices.shape)
     for r in range(len(share) if state.links.shape[2] else 0):
         home, probability = state.links["station"][r, :, 0], state.devices["probability"][r]
-        share[r] /= 1 + _RIVALRY * (np.bincount(home, probability)[home] - probability)
+        share[r] /= 1 + RIVALRY * (np.bincount(home, probability)[home] - probability)
     return share
 
 

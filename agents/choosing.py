@@ -8,7 +8,7 @@ from mecnet import kernels
 from mecnet.kernels import NOWHERE, SERVE, UPLOAD, Record, State
 
 # Of the other tasks near a station, this part is expected to use it.
-_RIVALRY = 0.7
+RIVALRY = 0.7
 # Last slot's interference says little about this one's. Where there can be any, plans count on
 # only a part of the band, which allows for some of the rivals as well.
 _MARGIN_IN_INTERFERENCE, _RIVALRY_IN_INTERFERENCE = 0.45, 0.3
@@ -64,7 +64,7 @@ def _expected_shares(
 ) -> tuple[float, float, float]:
     station, macro = _home(state, r, d)
     margin = _MARGIN_IN_INTERFERENCE if uncertain else 1.0
-    rivalry = _RIVALRY_IN_INTERFERENCE if uncertain else _RIVALRY
+    rivalry = _RIVALRY_IN_INTERFERENCE if uncertain else RIVALRY
     at_first = 1 + rivalry * (nearby[route.first] - (route.first == station))
     at_last = 1 + rivalry * (nearby[route.last] - (route.last == station or route.last == macro))
     band, backhaul, server = kernels.free_shares(state, r, route)

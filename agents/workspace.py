@@ -21,7 +21,7 @@ TERMS = kernels.record(
 )
 
 # A server's future, in slots from now.
-OUTLOOK = kernels.record(free_at="i8", booked_until="i8", best_gain="f8", wanted="?")
+OUTLOOK = kernels.record(free_at="i8", booked_until="i8", best_gain="f8")
 
 
 class Workspace(NamedTuple):
@@ -32,7 +32,7 @@ class Workspace(NamedTuple):
     jobs: np.ndarray  # JOB (devices,)
     options: np.ndarray  # JOB (devices, options): each job alone on its best routes, best first
     saved_jobs: np.ndarray
-    trials: np.ndarray  # JOB (2,)
+    trials: np.ndarray  # JOB (1,)
     sites: np.ndarray  # SITE (stations,)
     saved_sites: np.ndarray
     outlook: np.ndarray  # OUTLOOK (stations,)
@@ -49,7 +49,7 @@ class Workspace(NamedTuple):
             jobs=np.zeros(devices, kernels.JOB),
             options=np.zeros((devices, min(options, kernels.route_count(state))), kernels.JOB),
             saved_jobs=np.zeros(devices, kernels.JOB),
-            trials=np.zeros(2, kernels.JOB),
+            trials=np.zeros(1, kernels.JOB),
             sites=np.zeros(stations, kernels.SITE),
             saved_sites=np.zeros(stations, kernels.SITE),
             outlook=np.zeros(stations, OUTLOOK),

@@ -169,6 +169,8 @@ def _traced_harvest(dice, spec, folder):
         while edges[-1] < edges[0] + (9 if repeat else spec["slots"] + 4):
             edges.append(edges[-1] + dice.pick(0.25, 1, 2, 5, 5, dice.between(0.1, 3)))
         count = dice.whole(1, min(_size(group), 3))
+        if count > 1 and "tasks" in group:  # other files may name the devices too
+            count = _size(group)
         rows = [
             {
                 "time_s": edge * slot_s,

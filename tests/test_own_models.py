@@ -144,3 +144,24 @@ def test_a_model_that_returns_nonsense_is_named(tmp_path, key, base, method, val
     )
     with pytest.raises(mecnet.ScenarioError, match=rf"bad.py:Bad: {method}\(\) must return"):
         mecnet.run(scenario, "fixed")
+
+
+def test_an_override_reaches_the_settings_of_a_process_in_the_short_form(path):
+    path.write_text("extends: eh-mec\nprocesses: [own.py:storm]\n")
+    spy = spy_on(mecnet.load(path, {"slots": 40, "processes.0.settings.station": 1}), "local")
+    assert spy.seen[-1].station_failed.tolist() == [[False, True, False, False]]
+
+
+def test_a_study_reruns_every_agent_when_a_file_that_a_model_reads_has_changed(tmp_path):
+    (tmp_path / "told.py").write_text(
+        "import pathlib, mecnet\nclass Told(mecnet.HarvestModel):\n    def power_w(self, time_s):\n"
+        "        return float(pathlib.Path(__file__).with_name('watts.txt').read_text())\n"
+    )
+    harvest = {"slots": 5, "devices.phone.harvest": {"model": f"{tmp_path}/told.py:Told"}}
+    keys = {"files": [str(tmp_path / "watts.txt")], "runs": 1, "bound": False, "workers": 1}
+    for watts in (1, 3):
+        (tmp_path / "watts.txt").write_text(str(watts))
+        found = mecnet.compare(
+            mecnet.load("eh-mec", harvest), ["fixed"], out=tmp_path / "out", **keys
+        )
+        assert found.runs.harvested_j.item() == pytest.approx(watts * 10 * 5 * 0.004)

@@ -231,3 +231,12 @@ def test_a_route_can_be_drawn_at_random():
             return mecnet.Offload(self.rng.choice(device.routes), tx_power_w=0.01)
 
     assert mecnet.run(SHORT, Wandering, tasks=True).tasks.station.nunique() == 4
+
+
+def test_a_ragged_record_is_the_agents_mistake():
+    class Ragged(mecnet.Agent):
+        def act(self, obs):
+            self.record("x", [[1], [1, 2]])
+
+    with pytest.raises(mecnet.AgentError, match="record"):
+        mecnet.run("eh-mec", Ragged)

@@ -32,6 +32,16 @@ def test_threads_change_no_result_and_no_table(name, agent, tmp_path):
     pd.testing.assert_frame_equal(pd.DataFrame(three.per_run), pd.DataFrame(one.per_run))
 
 
+def test_a_subclass_with_its_own_act_sees_the_whole_batch():
+    class Mine(Counting):
+        def act(self, obs):
+            return super().act(obs)
+
+    assert set(mecnet.run("eh-mec", Mine, runs=6, workers=3).per_run["recorded_runs_in_sight"]) == {
+        6
+    }
+
+
 def test_a_class_that_allows_it_is_divided_and_an_instance_never():
     divided, whole = (
         mecnet.run("eh-mec", a, runs=7, workers=3, slots=True) for a in (Counting, Counting())
@@ -45,6 +55,8 @@ def test_a_class_that_allows_it_is_divided_and_an_instance_never():
 @pytest.mark.parametrize(("seed", "error"), [(0, KeyboardInterrupt), (0, KeyError), (1, KeyError)])
 def test_a_failure_in_one_thread_stops_them_all_and_leaves_no_result(seed, error, tmp_path):
     class Failing(Counting):
+        devices_per_thread = 1
+
         def act(self, obs):
             if obs.slot == 50 and seed in self.network.seeds:
                 raise error

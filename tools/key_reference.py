@@ -39,6 +39,8 @@ def kind(pieces: list[Any], pending: list[type[BaseModel]]) -> str:
             return ", ".join(f"`{word}`" for word in typing.get_args(piece))
         elif isinstance(reader := getattr(piece, "func", None), Quantity):
             return (reader.unit or "number") + (", or a distribution" if drawn else "")
+    if float in pieces and str in pieces:
+        return "number or text"
     plain = {dict: "mapping", bool: "true or false", int: "integer", float: "number", str: "text"}
     return next(name for key, name in plain.items() if key in map(base, pieces))
 

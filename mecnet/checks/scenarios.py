@@ -53,6 +53,15 @@ def _device_group(scenario: Scenario, name: str, state: State, members: slice) -
         cause = "no station has an access band" if group.tx_power else "its tx_power is 0"
         cause = cause if scenario.stations else "there is no station"
         yield Finding("route", key, f"no device has a route, so none can offload: {cause}")
+    if group.mobility and (path := group.path) and len(path.time_s) > group.size:
+        time_s = path.time_s - group.mobility.start_s
+        if time_s.max() <= 0 or time_s.min() >= scenario.slots * scenario.slot:
+            yield Finding(
+                "route",
+                f"{key}.mobility",
+                f"nothing moves: the file's rows are from {time_s.min():g} s to {time_s.max():g} s "
+                "of the run; set `start`",
+            )
     workload = scenario.workload(name)
     if workload.per_slot == 0:
         source = "arrivals" if group.tasks.arrivals else "probability"

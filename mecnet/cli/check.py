@@ -23,9 +23,7 @@ def command(
         print(f"warning: {printable(finding)}")
     if agent:
         print(f"{printable(agent)} made only valid decisions in a short trial.")
-    devices, stations = (
-        sum(group.size for group in groups.values()) for groups in (loaded.devices, loaded.stations)
-    )
+    devices, stations = loaded.device_count, loaded.station_count
     print(
         f"{printable(scenario)} is valid. Devices: {devices}; stations: {stations}; "
         f"slots: {loaded.slots}; warnings: {len(findings)}."

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mecnet.control.learner import Weights
-from mecnet.control.storing import RecordFile, write_atomically
 from mecnet.errors import AgentError, require_extra
+from mecnet.storing import RecordFile, write_atomically
 
 FORMAT = 1
 RECORD, BEST, LAST = "training.json", "best.safetensors", "last.safetensors"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mecnet.engine.draws import Draws, SlotTimes, Source, block_slots, poisson, uniform
+from mecnet.engine.draws import Draws, Source, block_slots, own_sampler, poisson, uniform
 from mecnet.engine.world import Process, World
 from mecnet.kernels import specialize
 from mecnet.kernels.opening import ARRIVAL, TASK_CLASS, receive_tasks
@@ -98,8 +98,9 @@ def _source(scenario: Scenario, group: DeviceGroup) -> Source:
         return source
     if model.model == "poisson":
         return source._replace(transform=poisson((model.rate or 0.0) * scenario.slot))
-    start = _own if model.is_own else _bursty
-    return source._replace(sampler=lambda rng: start(scenario, model, group.size, rng))
+    if model.is_own:
+        return source._replace(sampler=own_sampler(scenario, model, group.size, model.own_counts))
+    return source._replace(sampler=lambda rng: _bursty(scenario, model, group.size, rng))
 
 
 def _bursty(
@@ -119,20 +120,5 @@ def _bursty(
         calm(out)
         burst(chance)
         np.copyto(out, chance, where=state > 0)
-
-    return fill
-
-
-def _own(
-    scenario: Scenario, section: Arrivals, count: int, rng: np.random.Generator
-) -> Callable[[np.ndarray], None]:
-    times, model = (
-        SlotTimes(scenario),
-        section.own_model(count=count, slot_s=scenario.slot, rng=rng),
-    )
-
-    def fill(out: np.ndarray) -> None:
-        starts_s = times.take(len(out))
-        section.own_counts(model, starts_s, out[: len(starts_s)])
 
     return fill

@@ -13,7 +13,7 @@ from mecnet.kernels.formulas import LIGHT_M_PER_S
 from mecnet.kernels.state import State
 from mecnet.kernels.subcarriers import BANDS
 from mecnet.scenario import Scenario, StationGroup
-from mecnet.scenario.schema import Group
+from mecnet.scenario.groups import Group
 from mecnet.topology.network import Network, per_node, reaches
 from mecnet.topology.path_loss import MeanGains
 
@@ -22,8 +22,8 @@ _BYTES_PER_ARRIVAL = 64  # while a slot's tasks are drawn
 
 def require_memory(scenario: Scenario) -> None:
     """Refuse at once what would end in swapping or in being killed."""
-    devices = sum(group.size for group in scenario.devices.values())
-    stations = sum(group.size for group in scenario.stations.values())
+    devices = scenario.device_count
+    stations = scenario.station_count
     reach, relay_reach = reaches(scenario)
     # With the network's own arrays, and the draws.
     per_link, per_band = 3 * layout.LINK.itemsize, 5 * 8 * _fading_subcarriers(scenario)
@@ -154,7 +154,7 @@ def _station_fields(scenario: Scenario, group: StationGroup) -> dict[str, float]
         "grid_price": scenario.cost.grid * (group.tier in scenario.cost.energy_of),
         "helper_cpu_hz": group.helpers.cpu if group.helpers else 0.0,
         "helper_link_bps": group.helpers.link if group.helpers else 0.0,
-        "idle_helpers": group.helpers.count if group.helpers else 0,
+        "idle_helpers": group.helper_count,
     }
 
 

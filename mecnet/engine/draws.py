@@ -13,6 +13,7 @@ import numpy as np
 
 from mecnet.kernels.sampling import invert_table
 from mecnet.scenario import Scenario
+from mecnet.scenario.sections import Section
 from mecnet.streams import stream
 
 # Enough numbers per call of a generator to hide the call, yet few enough to stay in the cache.
@@ -75,6 +76,24 @@ class SlotTimes:
     def take(self, slots: int) -> np.ndarray:
         first, self._next = self._next, min(self._next + slots, self._scenario.slots)
         return np.arange(first, self._next) * self._scenario.slot
+
+
+def own_sampler(
+    scenario: Scenario, section: Section, count: int, fill: Callable[..., None]
+) -> Sampler:
+    """For a user's model, from which `fill(model, times_s, out)` takes a block."""
+
+    def start(rng: np.random.Generator) -> Callable[[np.ndarray], None]:
+        times = SlotTimes(scenario)
+        model = section.own_model(count=count, slot_s=scenario.slot, rng=rng)
+
+        def fill_next(out: np.ndarray) -> None:
+            starts_s = times.take(len(out))
+            fill(model, starts_s, out[: len(starts_s)])
+
+        return fill_next
+
+    return start
 
 
 def poisson(mean: float, unit: float = 1.0, most: float = math.inf) -> Callable[[np.ndarray], None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mecnet.engine.draws import SlotTimes, Source, poisson, uniform
+from mecnet.engine.draws import SlotTimes, Source, own_sampler, poisson, uniform
 from mecnet.scenario import Scenario
 from mecnet.scenario.energy import Harvest
 from mecnet.scenario.groups import Group
@@ -15,9 +15,9 @@ def harvest_source(scenario: Scenario, group: Group) -> Source:
     if harvest is None or harvest.power == 0:
         return source
     if harvest.is_own:
-        return source._replace(sampler=lambda rng: _own(scenario, harvest, group.size, rng))
+        return source._replace(sampler=own_sampler(scenario, harvest, group.size, harvest.own_j))
     if harvest.table is not None:
-        return source._replace(transform=_traced(scenario, harvest, group.size))
+        return source._replace(transform=_traced(scenario, harvest, group.harvest_series()))
     power_w, most_j = harvest.power or 0.0, harvest.cap_j(slot_s)
     if harvest.packet:
         packets = poisson(power_w * slot_s / harvest.packet, harvest.packet, most_j)
@@ -39,27 +39,14 @@ def harvest_source(scenario: Scenario, group: Group) -> Source:
     return source._replace(constant=scenario.mean_harvest_j(group))
 
 
-def _traced(scenario: Scenario, harvest: Harvest, count: int) -> Callable[[np.ndarray], None]:
-    times, series = SlotTimes(scenario), np.arange(count) % harvest.table.power_w.shape[1]
+def _traced(
+    scenario: Scenario, harvest: Harvest, series: np.ndarray
+) -> Callable[[np.ndarray], None]:
+    times = SlotTimes(scenario)
 
     def fill(block: np.ndarray) -> None:
         starts_s = times.take(block.shape[1])
         joules = harvest.trace_j(np.append(starts_s, starts_s[-1] + scenario.slot))
         block[:, : len(joules)] = np.minimum(joules, harvest.cap_j(scenario.slot))[:, series]
-
-    return fill
-
-
-def _own(
-    scenario: Scenario, harvest: Harvest, count: int, rng: np.random.Generator
-) -> Callable[[np.ndarray], None]:
-    times, model = (
-        SlotTimes(scenario),
-        harvest.own_model(count=count, slot_s=scenario.slot, rng=rng),
-    )
-
-    def fill(out: np.ndarray) -> None:
-        starts_s = times.take(len(out))
-        harvest.own_j(model, starts_s, out[: len(starts_s)])
 
     return fill

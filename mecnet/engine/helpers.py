@@ -17,7 +17,7 @@ class HelperPool:
     def __init__(self, world: World) -> None:
         self._world, self._switches = world, Switches(world, self._apply)
         groups, start = world.scenario.stations, world.clock.env.process
-        self._counts = per_node(groups, lambda group: group.helpers.count if group.helpers else 0)
+        self._counts = per_node(groups, lambda group: group.helper_count)
         if self._counts.any():
             self._add_idle = specialize(add_idle_helpers, world.state, 0, 0, 0, 0.0)
         for name, members in world.network.station_groups.items():

@@ -9,7 +9,7 @@ from mecnet.engine.building import band_numbers
 from mecnet.engine.draws import SlotTimes
 from mecnet.engine.world import Process, World
 from mecnet.kernels import specialize
-from mecnet.kernels.disruptions import relink
+from mecnet.kernels.disruptions import CUT_OFF, relink
 from mecnet.topology import Network
 from mecnet.topology.movement import Mover, Replay, Tracker, mover
 from mecnet.topology.nearest import Locator
@@ -17,7 +17,6 @@ from mecnet.topology.network import locator
 from mecnet.topology.path_loss import MeanGains
 
 _LINKS_PER_BLOCK, _MOST_SLOTS_PER_BLOCK = 1 << 17, 512
-_CUT_OFF = 2
 
 
 def position_blocks(network: Network, name: str, slots: int) -> Iterator[np.ndarray]:
@@ -107,6 +106,6 @@ class Router:
 
     def _note(self, change: int) -> None:
         self._world.reroutes += change > 0
-        if change == _CUT_OFF:
+        if change == CUT_OFF:
             self._world.unsettled.update(np.flatnonzero(self._cut_off).tolist())
             self._cut_off[:] = False

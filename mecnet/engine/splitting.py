@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 
+from mecnet.control import Agent
 from mecnet.control.registry import AgentLike, make_agent
 from mecnet.engine.simulation import Simulation
-from mecnet.errors import UserError
+from mecnet.errors import AgentError, UserError
 from mecnet.results import Result
 from mecnet.results.summary import summary_of
 from mecnet.scenario import Scenario
@@ -29,15 +30,25 @@ def divide(scenario: Scenario, agent: AgentLike, workers: int | None) -> list[ra
     if workers is not None and (not isinstance(workers, int | np.integer) or workers < 1):
         raise UserError(f"workers: expected a whole number of at least 1, got {workers!r}")
     own_code = scenario.processes or any(each.is_own for each in scenario.sections.values())
-    devices = scenario.runs * sum(group.size for group in scenario.devices.values())
+    devices = scenario.runs * scenario.device_count
     parts = min(scenario.runs, devices * scenario.slots // _LEAST_DEVICE_SLOTS)
     if parts > 1 and workers != 1 and isinstance(agent, str | type) and not own_code:
-        least = make_agent(agent, scenario).devices_per_thread
+        least = _devices_per_thread(type(make_agent(agent, scenario)))
         parts = max(min(parts, devices // least, workers or usable_cores()), 1) if least else 1
     else:
         parts = 1
     ends = [scenario.runs * part // parts for part in range(parts + 1)]
     return [range(*pair) for pair in itertools.pairwise(ends)]
+
+
+def _devices_per_thread(kind: type[Agent]) -> int | None:
+    """What a class allows says nothing of a subclass with code of its own in each slot."""
+    for each in kind.__mro__:
+        if "devices_per_thread" in vars(each):
+            return kind.devices_per_thread
+        if {"act", "observe"} & vars(each).keys():
+            break
+    return None
 
 
 def run_together(simulations: Sequence[Simulation], agent: AgentLike) -> Result:
@@ -48,8 +59,10 @@ def run_together(simulations: Sequence[Simulation], agent: AgentLike) -> Result:
     def run_or_stop_all(simulation: Simulation) -> Result | None:
         try:
             return None if simulation.finished else simulation.run(agent)
-        except BaseException:
+        except BaseException as error:
             stop_all()
+            if isinstance(error, AgentError) and simulation is not simulations[0]:
+                error.args = (f"{error} (runs are counted from seed {simulation.scenario.seed})",)
             raise
 
     def stop_all() -> None:

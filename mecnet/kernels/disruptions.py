@@ -13,6 +13,8 @@ from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.state import NO_TASK, NOWHERE, OUTAGE, RELAY, SERVE, UPLOAD, Record, State
 from mecnet.kernels.tasks import end_task, unlink
 
+CUT_OFF = 2
+
 
 @inline
 def _needs(task: Record, s: int) -> bool:
@@ -63,8 +65,8 @@ def relink(
 ) -> int:
     """Before a slot opens, put devices in new places; arrays are (runs, slots, devices, ...).
 
-    Returns 0 if all keep their stations in order, 2 if an upload has lost its station, and else
-    1. Runs with such an upload are marked in `cut_off`.
+    Returns 0 if all keep their stations in order, `CUT_OFF` if an upload has lost its station, and
+    else 1. Runs with such an upload are marked in `cut_off`.
     """
     change = 0
     for run in range(station.shape[0]):
@@ -85,7 +87,7 @@ def relink(
             if reordered:
                 lost = _follow_upload(state.tasks[r], device, links[: state.runs[r].route_links])
                 cut_off[r] |= lost
-                change = max(change, 1 + lost)
+                change = max(change, CUT_OFF if lost else 1)
     return change
 
 

@@ -12,6 +12,7 @@ from mecnet.kernels.admission import cpu_is_open, route_is_open
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.estimating import free_share, free_shares
 from mecnet.kernels.formulas import drop_cost
+from mecnet.kernels.jobs import add_running_interference
 from mecnet.kernels.planning import (
     Goal,
     Offer,
@@ -71,7 +72,7 @@ _MACRO = 3
 
 CHOICE = record(cost="f8", weight="f8", server="i8", expected="?")
 # denied: what a slot of it would be worth, were it free
-SERVER = record(load="f8", free_at="i8", denied="f8")
+SERVER = record(load="f8", free_at="i8", denied="f8", interference_w="f8")
 
 
 @kernel
@@ -88,7 +89,8 @@ def describe_choices(
     """Fill the last four arrays, which must be zeroed, and `servers`. `choices` is scratch."""
     for r in range(mask.shape[0]):
         for server in servers[r]:
-            server.load = server.denied = 0.0
+            server.load = server.denied = server.interference_w = 0.0
+        add_running_interference(state, r, servers[r])
         find_releases(state, r, servers[r])
         for d in range(mask.shape[1]):
             device = state.devices[r, d]
@@ -164,10 +166,10 @@ def _plan_choices(
         )
         if route_exists(state, r, d, number) and route_is_open(state, r, device, route):
             shares = free_shares(state, r, route)
-            # Last slot's interference would say little about this one's.
+            # Of last slot's interference, only that of the uploads which go on is sure to last.
             offer = offer_now(state, r, d, route, shares)
-            quiet = Offer(*offer[:5], 0.0, *offer[6:])
-            plan = plan_offload(state, r, d, goal, route, quiet, math.inf)
+            lasting = Offer(*offer[:5], servers[route.first].interference_w, *offer[6:])
+            plan = plan_offload(state, r, d, goal, route, lasting, math.inf)
         _note_plan(run, goal, plan, choice, rows[OFFLOAD + number])
         if plan.cost < math.inf:
             last = state.stations[r, route.last]

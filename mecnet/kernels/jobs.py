@@ -110,6 +110,12 @@ def clear_sites(state: State, r: int, sites: Record) -> None:
         site.powered_jobs = 0
         for stage in range(RESOURCES):
             site.weight[stage], site.jobs[stage] = 0.0, 0
+    add_running_interference(state, r, sites)
+
+
+@inline
+def add_running_interference(state: State, r: int, sites: Record) -> None:
+    """To `interference_w`, in a record per station."""
     for row in range(state.runs[r].task_rows):
         task = state.tasks[r, row]
         if task.running and task.stage == UPLOAD:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mecnet.control.storing import PARTIAL
 from mecnet.errors import UserError
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, SUMMARY_FILE, TABLES, Result
@@ -17,6 +16,7 @@ from mecnet.results.streaming import write_table
 from mecnet.results.summary import bin_delay_s
 from mecnet.results.tables import Columns, position_columns
 from mecnet.scenario.writer import DATA_COPY, write_scenario
+from mecnet.storing import PARTIAL
 from mecnet.topology import Network
 
 REPORT = "report.html"

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mecnet.control.storing import RecordFile
 from mecnet.errors import UserError
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario, load
+from mecnet.storing import RecordFile
 
 if TYPE_CHECKING:
     import pandas as pd

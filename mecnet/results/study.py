@@ -36,10 +36,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from mecnet.control.storing import RecordFile
 from mecnet.errors import UserError, suggest
 from mecnet.results.captions import caption, spelt
 from mecnet.results.intervals import BOUND, summarize_runs
+from mecnet.storing import RecordFile
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -82,8 +82,10 @@ def hour_of_day(hour: int, half: str | None) -> int:
     return hour % 12 + 12 * (half == "p") if half else hour
 
 
-def seconds_to(start: str, began: datetime, length_s: float, *, any_year: bool) -> float:
-    """Seconds from `began` to the first moment that `start` fits, at most `length_s`."""
+def seconds_to(
+    start: str, began: datetime, length_s: float, *, any_year: bool, early_s: float
+) -> float:
+    """Seconds from `began` to the first moment that `start` fits, from `-early_s` to `length_s`."""
     clock = _CLOCK.search(start)
     try:
         around = read_around_clock(
@@ -105,12 +107,21 @@ def seconds_to(start: str, began: datetime, length_s: float, *, any_year: bool) 
     zone = began.tzinfo if around.zone is None else timezone(timedelta(minutes=around.zone))
     since_midnight_s = 3600 * hour_of_day(int(hour), around.half) + 60 * int(minute) + float(second)
     ended = began + timedelta(seconds=length_s)
-    for day in _days(start, around.day, began, ended, any_year):
-        midnight = datetime(day.year, day.month, day.day, tzinfo=zone)
-        offset_s = (midnight - began + timedelta(seconds=since_midnight_s)).total_seconds()
-        if 0 <= offset_s <= length_s:
-            return offset_s
+    days = _days(start, around.day, began, ended, any_year)
+    midnights = (datetime(day.year, day.month, day.day, tzinfo=zone) for day in days)
+    offsets_s = [
+        (midnight - began + timedelta(0, since_midnight_s)).total_seconds()
+        for midnight in midnights
+    ]
+    within_s = [offset_s for offset_s in offsets_s if 0 <= offset_s <= length_s]
+    # A time of day before the first row may mean that day as well as the next.
+    early = [each for each in (offsets_s if around.day else offsets_s[1:2]) if -early_s <= each < 0]
+    if early and within_s and not around.day and began.date() != NO_DATE:
+        raise ValueError(f"{start!r} may mean the day of the first row or the next; add the date")
+    if within_s or early:
+        return (within_s or early)[0]
     spelling = "%H:%M:%S" if began.date() == NO_DATE else "%Y-%m-%d %H:%M:%S %Z"
+    spelling = spelling.replace("%S", "%S.%f" if length_s < 60 else "%S")
     first, last = (f"{moment:{spelling[3 * any_year :]}}".strip() for moment in (began, ended))
     raise ValueError(f"{start!r} is outside the file, which runs from {first} to {last}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from mecnet.scenario import units
@@ -17,6 +18,7 @@ from mecnet.scenario.traces import MoveTrace
 from mecnet.scenario.units import POSITIVE, Number, Watts, Whole
 
 MAX_NODES = 10_000_000
+_TASK_FILE = ("tasks", "arrivals", "file")
 _MAX_SPELLS_PER_SLOT = 1000  # faster processes would keep a slot from ever ending
 
 
@@ -125,6 +127,11 @@ class Group(Strict):
             with KeyProblem.beneath("harvest"):
                 self.harvest.check_against(slot_s, slots, self.size)
 
+    def harvest_series(self) -> np.ndarray:
+        """Which series of its power trace each node takes."""
+        assert self.harvest
+        return np.arange(self.size) % self.harvest.table.power_w.shape[1]
+
 
 def _sections(model: Strict, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Section]]:
     for key, value in model:
@@ -158,19 +165,51 @@ class DeviceGroup(Group):
     def _given(self) -> tuple[int | None, str]:
         return (len(self.path.first) - 1, "mobility.file") if self.path else super()._given
 
+    @property
+    def _power_ids(self) -> tuple[str, ...]:
+        return self.harvest.table.devices if self.harvest and self.harvest.table else ()
+
+    @property
+    def _task_ids(self) -> tuple[str, ...]:
+        return self.tasks.trace.devices if self.tasks.trace else ()
+
+    def _roster(self) -> dict[str, int]:
+        """The device that each id means, in all of the group's files. Power alone names none."""
+        if self.path and self.path.devices:
+            return {name: index for index, name in enumerate(self.path.devices)}
+        names = list(dict.fromkeys(self._task_ids + self._power_ids if self._task_ids else ()))
+        if all(name.isdecimal() for name in names):
+            names.sort(key=int)
+            if all(int(name) < self.size for name in names):
+                return {name: int(name) for name in names}
+        if len(names) > self.size:
+            files = "with `harvest.file`, has" if len(names) > len(self._task_ids) else "has"
+            raise KeyProblem(
+                _TASK_FILE, f"{files} {len(names)} devices, and the group only {self.size}"
+            )
+        return {name: index for index, name in enumerate(names)}
+
+    def _indices(self, names: tuple[str, ...], key: tuple[str, ...]) -> list[int]:
+        roster = self._roster()
+        if missing := [name for name in names if name not in roster]:
+            raise KeyProblem(key, f"names the device {missing[0]!r}, which `mobility.file` lacks")
+        return [roster[name] for name in names]
+
     def traced_devices(self) -> list[int]:
         """The index in this group of each device that the task trace names."""
-        names = self.tasks.trace.devices if self.tasks.trace else ()
-        if self.path and self.path.devices:
-            known = {name: index for index, name in enumerate(self.path.devices)}
-            if missing := [name for name in names if name not in known]:
-                raise ValueError(f"names the device {missing[0]!r}, which `mobility.file` lacks")
-            return [known[name] for name in names]
-        if all(name.isdecimal() and int(name) < self.size for name in names):
-            return [int(name) for name in names]
-        if len(names) > self.size:
-            raise ValueError(f"has {len(names)} devices, and the group only {self.size}")
-        return list(range(len(names)))
+        return self._indices(self._task_ids, _TASK_FILE)
+
+    def harvest_series(self) -> np.ndarray:
+        if not (self._power_ids and self._roster()):
+            return super().harvest_series()
+        devices = self._indices(self._power_ids, ("harvest", "file"))
+        if len(devices) < self.size:
+            raise KeyProblem(
+                ["harvest", "file"],
+                f"has power for {len(devices)} of the {self.size} devices; since other files name "
+                "the devices too, give each its rows, or remove the device column",
+            )
+        return np.argsort(devices)
 
     def check_against(self, slot_s: float, slots: int) -> None:
         super().check_against(slot_s, slots)
@@ -178,10 +217,9 @@ class DeviceGroup(Group):
             if (getattr(self.tasks.arrivals, key, 0) or 0) * slot_s > MAX_ARRIVALS_PER_SLOT:
                 problem = f"expected at most {MAX_ARRIVALS_PER_SLOT} tasks per slot"
                 raise KeyProblem(["tasks", "arrivals", key], problem)
-        try:
-            self.traced_devices()
-        except ValueError as error:
-            raise KeyProblem(["tasks", "arrivals", "file"], str(error)) from None
+        self.traced_devices()
+        if self._power_ids:
+            self.harvest_series()
         if self.mobility and self.mobility.corner and not self.mobility.area:
             raise KeyProblem(["mobility", "corner"], "goes with `area`")
 
@@ -196,6 +234,10 @@ class StationGroup(Group):
     helpers: Helpers | None = Field(None, description="Idle ones speed up the server.")
     static_power: Watts = Field(0.0, description="Drawn all the time, except in an outage.")
     outages: Outages | None = Field(None, description="When they fail.")
+
+    @property
+    def helper_count(self) -> int:
+        return self.helpers.count if self.helpers else 0
 
     @model_validator(mode="after")
     def _fits_tier(self) -> Self:

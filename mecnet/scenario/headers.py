@@ -47,6 +47,7 @@ class Header(NamedTuple):
     separator: str
     width: int
     columns: dict[str, Found]
+    others: list[str]  # the titles of the columns that are not read
 
 
 def find_header(path: Path, start: str, layouts: Sequence[Layout], wanted: str) -> Header:
@@ -62,7 +63,9 @@ def find_header(path: Path, start: str, layouts: Sequence[Layout], wanted: str) 
                 clear = sum(not column.problem for column in found.values())
                 score = (clear, len(found), not remark)
                 if found and (best is None or score > best[0]):
-                    best = score, Header(line, separator, len(cells), found)
+                    used = {column.position for column in found.values()}
+                    others = [cell for index, cell in enumerate(cells) if index not in used]
+                    best = score, Header(line, separator, len(cells), found, others)
         if best and best[0][0] == best[0][1] > 1:  # several columns, all of them clear
             break
     if best is None:

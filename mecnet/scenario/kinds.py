@@ -51,16 +51,21 @@ def superseded(section: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> 
     """The keys of `old` that belong to a kind which `new` replaces. Both hold nodes."""
     given = {key: node.value for key, node in new.items() if node.value is not None}
     if section in MODELS and "model" in given:
-        if "model" in old and old["model"].value == given["model"]:
+        if "model" in old and _spelt(old["model"].value) == _spelt(given["model"]):
             return set()
         # One model's file or settings would mean nothing to another.
-        return old.keys() - (keys_of(section, str(given["model"]).lower()).keys() - _OWN)
+        return old.keys() - (keys_of(section, _spelt(given["model"])).keys() - _OWN)
     if section in _RIVALS:
         one, other = _RIVALS[section]
         return (other if one & given.keys() else set()) | (one if other & given.keys() else set())
-    if section == "radio" and str(given.get("fading", "rician")).lower() != "rician":
-        return {"k_factor"}
+    if section == "radio" and "fading" in new:
+        unfaded = {"k_factor", "doppler", "per_subcarrier"}
+        return {"rician": set(), "rayleigh": {"k_factor"}}.get(_spelt(given.get("fading")), unfaded)
     return set()
+
+
+def _spelt(model: Any) -> str:
+    return str(model) if ":" in str(model) else str(model).lower()
 
 
 _OWN = {"file", "dates", "start", "settings"}

@@ -129,12 +129,17 @@ def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
             anchored = {k: _anchor_paths(v, folder, (*path, k)) for k, v in entries.items()}
             return node._replace(value=anchored)
         case ("processes",), list(items):
-            return node._replace(value=[_anchor_paths(item, folder, path) for item in items])
+            # In the long form, so that an override can reach the settings of any process.
+            whole = (
+                each if isinstance(each.value, dict) else each._replace(value={"use": each})
+                for each in items
+            )
+            return node._replace(value=[_anchor_paths(item, folder, path) for item in whole])
         case ("stations" | "devices", *_, section, "file"), str() | os.PathLike():
             is_path = section == "place" or section in MODELS
         case ("agent",) | ("agents", _, "use"), str(name):
             is_path = ".py:" in name or "/" in name
-        case ("processes",) | ("processes", "use"), str(name):
+        case ("processes", "use"), str(name):
             is_path = ".py:" in name
         case (*_, section, "model"), str(name):
             is_path = section in MODELS and ".py:" in name

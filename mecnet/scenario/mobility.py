@@ -26,7 +26,7 @@ class Mobility(FileSection):
     SECTION, BASE = "mobility", MobilityModel
 
     model: Reference = model_field(SECTION)
-    speed: Speed | None = Field(None, description="Drawn for each leg.")
+    speed: Speed | None = Field(None, description="Drawn for each leg; above 0.")
     pause: Pause | None = Field(None, description="At each waypoint; none if absent.")
     area: tuple[units.Metres, units.Metres] | None = Field(
         None, description="Of the waypoints; else `place.area`, or the box around all nodes."

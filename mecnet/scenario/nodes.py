@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mecnet.errors import ScenarioError
+from mecnet.errors import ScenarioError, nearest
 from mecnet.scenario.kinds import PLACE_KINDS, superseded
 
 Key = str | int
@@ -86,6 +86,14 @@ def override(base: Node | None, path: list[str], new: Node, key: str = "") -> No
     # A group's name may itself hold dots.
     parts = next((n for n in range(len(path), 1, -1) if ".".join(path[:n]) in base.value), 1)
     name = ".".join(path[:parts])
+    if (
+        key == "classes"
+        and name not in base.value
+        and path[parts:]
+        and (match := nearest(name, base.value))
+    ):
+        # Every key of a class is optional, so nothing else would catch this.
+        raise ScenarioError(f"{new.where}: no class named {name!r}; did you mean {match!r}?")
     child = override(base.value.get(name), path[parts:], new, name)
     return base._replace(value=_updated(base.value, {name: child}, key))
 

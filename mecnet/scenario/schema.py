@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from mecnet.errors import suggest
-from mecnet.scenario.groups import DeviceGroup, StationGroup
-from mecnet.scenario.groups import Group as Group
+from mecnet.scenario.groups import DeviceGroup, Group, StationGroup
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.plugins import Keywords, Reference, file_of
 from mecnet.scenario.radio import MAX_FADING_SUBCARRIERS, Access, Backhaul, PathLoss, Radio
-from mecnet.scenario.sections import Duration, Section
+from mecnet.scenario.sections import Duration, Section, check_clocks
 from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict, validate
 from mecnet.scenario.units import Number, Whole
 from mecnet.scenario.workload import Workload
@@ -53,11 +52,6 @@ class Origin(Strict):
 class OwnProcess(Strict):
     use: Reference = Field(description="`file.py:function`, which may also stand alone.")
     settings: Keywords | None = Field(None, description="The function's keyword arguments.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _or_bare(cls, data: Any) -> Any:
-        return data if isinstance(data, dict | OwnProcess) else {"use": data}
 
     @model_validator(mode="after")
     def _names_function(self) -> Self:
@@ -114,6 +108,14 @@ class Scenario(Strict):
             copy._written = self._written._replace(value=self._written.value | entries)
         return copy
 
+    @property
+    def device_count(self) -> int:
+        return sum(group.size for group in self.devices.values())
+
+    @property
+    def station_count(self) -> int:
+        return sum(group.size for group in self.stations.values())
+
     def workload(self, name: str) -> Workload:
         """What the tasks of a group of devices are like."""
         if name not in self._workloads:
@@ -165,6 +167,7 @@ class Scenario(Strict):
             with KeyProblem.beneath(*key):
                 group.check_against(self.slot, self.slots)
         self.placement_order()
+        check_clocks(self.sections)
         return self
 
     def _check_bands(self) -> None:

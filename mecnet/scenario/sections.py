@@ -1,7 +1,9 @@
 """Sections with a `model`, which is a built-in one or a user's class, and may read a file."""
 
 import contextlib
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -112,7 +114,7 @@ class FileSection(Section):
         None, description="How to read 01/02/2024, where the file does not show it."
     )
     start: float | str | None = Field(
-        None, description="Where in the file the run begins: a date, or a time such as `6 h`."
+        None, description="Where in the file the run begins: seconds, `6 h`, or a date."
     )
 
     _table: Any = PrivateAttr(None)
@@ -149,3 +151,29 @@ class FileSection(Section):
     def start_s(self) -> float:
         """The time in `table` at which the run begins."""
         return self._start_s
+
+
+def check_clocks(sections: Mapping[tuple[str, ...], Section]) -> None:
+    """Files that cover the same hours are meant to go together, so no default may shift one."""
+    dated = [
+        (key, each)
+        for key, each in sections.items()
+        if isinstance(each, FileSection) and each.table and each.table.began
+        if not getattr(each.table, "typical", False)
+    ]
+    for (key, one), (other_key, other) in itertools.permutations(dated, 2):
+        began, other_began = one.table.began, other.table.began
+        if not (began.tzinfo and other_began.tzinfo):
+            began, other_began = began.replace(tzinfo=None), other_began.replace(tzinfo=None)
+        lead_s = (other_began - began).total_seconds()
+        overlap = -other.table.time_s.max() <= lead_s <= one.table.time_s.max()
+        if one.start is None and overlap and abs(lead_s + other.start_s - one.start_s) > 1e-6:
+            ours, theirs = (
+                began + timedelta(0, one.start_s),
+                other_began + timedelta(0, other.start_s),
+            )
+            raise KeyProblem(
+                [*key, "start"],
+                f"required, since this file would begin the run at {ours}, and "
+                f"{'.'.join(other_key)} at {theirs}; give both the same `start`",
+            )

@@ -108,7 +108,7 @@ def _missing(root: Node, path: tuple[Key, ...]) -> tuple[tuple[Key, ...], str]:
     if isinstance(path[-1], int):
         return path[:-1], f"expected at least {path[-1] + 1} values"
     # An override with a misspelt group name makes a new group, in which all else is missing.
-    if len(path) > 2 and not root.find(path[:2]).line:
+    if len(path) > 2 and path[0] in ("devices", "stations") and not root.find(path[:2]).line:
         others = [name for name in root.find(path[:1]).value if name != path[1]]
         if match := nearest(str(path[1]), others):
             return path[:2], f"no such group; did you mean {match!r}?"

@@ -1,6 +1,7 @@
 """Traces of power, of tasks and of movement, from CSV files."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
     from mecnet.scenario.tables import Table
 
 MAX_POWER_VALUES = 25_000_000
+_EARLIEST_START_S = 86_400.0
 
 _TIMES = (
     *("time", "t", "ts", "timestamp", "datetime", "timeofday", "seconds", "elapsed", "elapsedtime"),
     *("unixtime", "unixtimestamp", "epoch", "arrival", "arrivaltime"),
 )
-_DEVICES = ("device", "node", "user", "ue", "client", "vehicle", "taxi", "sensor")
+_DEVICES = ("device", "node", "user", "ue", "client", "vehicle", "taxi", "sensor", "phone", "car")
 _ENDINGS = ("", "id", "name", "no", "number", "index", "idx")
 _DEVICE = {
     "device": Column(tuple(word + end for word in _DEVICES for end in _ENDINGS), required=False),
@@ -31,8 +33,28 @@ _DEVICE = {
 }
 POWER = Column(("power", "p", "watts", "harvest", "harvestedpower", "harvestpower"), "W")
 _TASKS = {
-    "size": Column(("size", "bits", "bytes", "tasksize", "datasize", "inputsize"), "bit", False),
+    "size": Column(
+        (
+            "size",
+            "bits",
+            "bytes",
+            "tasksize",
+            "datasize",
+            "inputsize",
+            "packetsize",
+            "payload",
+            "payloadsize",
+        ),
+        "bit",
+        False,
+    ),
     "class": Column(("class", "taskclass", "kind", "tasktype"), required=False),
+}
+# Were such a column passed over, what it says would silently give way to the scenario's values.
+_LOOKALIKES = {
+    "size": r"size|byte|bits?(?![a-z])|payload|length|volume",
+    "class": r"class|type|kind|category",
+    "device": r"device|(?<![a-z])(node|user|ue|client|source|sender|src|host)(?![a-z])",
 }
 
 
@@ -48,7 +70,10 @@ class Trace(Stored):
         if began is None:
             raise ValueError(f"the file has no dates, so {start!r} is not in it; give seconds")
         any_year = getattr(self, "typical", False)
-        return seconds_to(start, began, float(self.time_s.max()), any_year=any_year)
+        # Tasks and places are known before the first row too: none, and the first.
+        early_s = 0.0 if isinstance(self, PowerTrace) else _EARLIEST_START_S
+        length_s = float(self.time_s.max())
+        return seconds_to(start, began, length_s, any_year=any_year, early_s=early_s)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +155,13 @@ def read_task_trace(path: Path, dates: DateOrder | None = None) -> TaskTrace:
     from mecnet.scenario.time_columns import read_times
 
     table = read_timed(path, "time and, if wanted, device, size and class", _TASKS)
+    for name in (name for name in _LOOKALIKES if name not in table.columns):
+        for title in table.header.others:
+            if re.search(_LOOKALIKES[name], title, re.IGNORECASE):
+                raise ScenarioError(
+                    f"{path}:{table.header.line}: the column {title!r} may be the {name}; "
+                    f"if so rename it to {name}, and if not remove it"
+                )
     device, devices = _devices(table)
     time_s, began = read_times(table, dates, device, once=False)
     order = np.argsort(time_s, kind="stable")

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
 from mecnet.results.folder import is_taken, remove_report
 from mecnet.results.study import FORMAT, RECORD, RECORD_FILE, TABLES, Study
+from mecnet.storing import write_atomically
 from mecnet.study.latex import latex_table
 
 if TYPE_CHECKING:

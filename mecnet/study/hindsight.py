@@ -77,6 +77,6 @@ def look_back(scenario: Scenario) -> Hindsight:
             maximum_filter1d(gain, life, axis=1, mode="nearest", origin=-(life // 2))
             for gain in gains
         ]
-    helpers = per_node(scenario.stations, lambda group: group.helpers.count if group.helpers else 0)
+    helpers = per_node(scenario.stations, lambda group: group.helper_count)
     witness.first.stations["idle_helpers"] = helpers
     return Hindsight(witness.first.read_only(), bits, harvest_j, *gains)

@@ -47,7 +47,7 @@ class Plan:
         self.paths: set[str] = set()
         check_code(design.points[0].scenario)
         self._entrants = Entrants(design)
-        self._base = pack_scenario(design.base)
+        self._base = pack_scenario(design.base, design.files)
         trainings = design.training.seeds if self._learns() else 1
         batches = sum(len(self._batches(point.scenario)) for point in design.points)
         if batches * len(design.agents) * trainings > MAX_CELLS:
@@ -60,12 +60,12 @@ class Plan:
 
     def _batches(self, scenario: Scenario) -> range:
         """The first seed of each."""
-        device_slots = scenario.slots * sum(group.size for group in scenario.devices.values())
+        device_slots = scenario.slots * scenario.device_count
         size = min(math.ceil(_DEVICE_SLOTS_PER_CELL / device_slots), _RUNS_PER_CELL)
         return range(self.design.seed, self.design.seed + self.design.runs, size)
 
     def _cells(self, point: Point) -> list[Cell]:
-        design, scenario = self.design, pack_scenario(point.scenario)
+        design, scenario = self.design, pack_scenario(point.scenario, self.design.files)
         firsts = self._batches(point.scenario)
         batches = [{"seed": seed, "runs": min(firsts.step, firsts.stop - seed)} for seed in firsts]
         settings = zip(design.axes, point.values, strict=True)

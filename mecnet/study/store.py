@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mecnet.control import checkpoints
-from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
 from mecnet.results.study import FORMAT
+from mecnet.storing import write_atomically
 
 
 class Trained(NamedTuple):

@@ -1,6 +1,8 @@
 """Making a scenario ready to be sent to workers, with its data and its users' code."""
 
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from mecnet.errors import ScenarioError
@@ -17,8 +19,11 @@ def check_code(scenario: Scenario) -> None:
         check_own_code(scenario)
 
 
-def pack_scenario(scenario: Scenario) -> Parcel:
-    """The world alone: agents and seeds travel apart. Its data files are in it since loading."""
+def pack_scenario(scenario: Scenario, files: Sequence[Path]) -> Parcel:
+    """The world alone: agents and seeds travel apart. Its data files are in it since loading.
+
+    A user's model or process may read `files`.
+    """
     world = Scenario.model_validate({k: v for k, v in scenario if k not in _NOT_OF_THE_WORLD})
     names = [each.model for each in world.sections.values()] + [p.use for p in world.processes]
     members = {
@@ -26,7 +31,9 @@ def pack_scenario(scenario: Scenario) -> Parcel:
         for name in names
         if ":" in name and not file_of(name)
     }
-    return pack(_World(world, members), world.code_files)
+    return pack(
+        _World(world, members), [*world.code_files, *(files if ":" in "".join(names) else ())]
+    )
 
 
 class _World:

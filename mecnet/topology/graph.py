@@ -37,7 +37,7 @@ def graph_of(network: Network) -> nx.DiGraph:
         link = "backhaul" if scenario.relays(group) else None
         for index in range(members.start, members.stop):
             node = add("station", index, group.tier, name, link)
-            for number in range(group.helpers.count if group.helpers else 0):
+            for number in range(group.helper_count):
                 helper = f"helper:{index}:{number}"
                 result.add_node(helper, **result.nodes[node] | {"tier": "helper"})
                 result.add_edge(node, helper, kind="d2d", distance_m=0.0)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from mecnet.scenario import Scenario
-from mecnet.scenario.schema import Group
+from mecnet.scenario.groups import Group
 from mecnet.topology.nearest import Locator, Nearest
 from mecnet.topology.placement import place_groups
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mecnet.scenario import Scenario
-from mecnet.scenario.schema import Group
+from mecnet.scenario.groups import Group
 from mecnet.streams import stream
 
 

@@ -115,7 +115,7 @@ class TrainingLoop:
 
     def _validation_size(self) -> tuple[int, int]:
         """Slots and runs."""
-        devices = sum(group.size for group in self.scenario.devices.values())
+        devices = self.scenario.device_count
         affordable = max(_VALIDATION_DEVICE_SLOTS // devices, 50)
         slots = min(affordable, self.scenario.slots)
         return slots, min(affordable // slots, _MOST_VALIDATION_RUNS)

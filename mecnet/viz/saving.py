@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from mecnet.control.storing import write_atomically
 from mecnet.errors import UserError
+from mecnet.storing import write_atomically
 
 
 def free_path(out: str | os.PathLike[str], suffixes: tuple[str, ...], overwrite: bool) -> Path:

@@ -180,7 +180,8 @@ def test_dask_without_a_shared_disk_and_with_a_lost_worker(expected, gate, tmp_p
     ("file", "old", "new", "changed"),
     [
         ("util.py", "0.9", "0.75", {"agent.py:Mine"}),
-        ("factor.txt", "1", "0.5", {"agent.py:Mine"}),
+        # The scenario has a model of the user, which may read it too.
+        ("factor.txt", "1", "0.5", {"agent.py:Mine", "random", "q-learning"}),
         ("agent.py", "1.5e9", "1e9", {"agent.py:Mine"}),
         ("sites.csv", "300", "301", {"agent.py:Mine", "random", "q-learning"}),
         ("sun.py", "0.05", "0.1", {"agent.py:Mine", "random", "q-learning"}),

@@ -68,7 +68,7 @@ def main(folder: Path) -> None:
     user.run("pip", "install", wheel)
     for words in commands[:training]:
         user.run(*words)
-    user.run("mecnet", "sweep", "eh-v", "--runs", "2", "--set", "slots=20", "--out", "bundled")
+    user.run("mecnet", "sweep", "eh-v", "--runs", "2", "--out", "bundled")
     user.run(*commands[training], lacking="learn")
     (user.home / "sun.csv").write_text("723170,GREENSBORO,NC,-5.0,36.1,-79.95,273\n", "utf-8")
     user.run("mecnet", "run", "eh-mec", "--set", _SOLAR, lacking="solar")

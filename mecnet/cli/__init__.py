@@ -1,5 +1,6 @@
 """The `mecnet` command. Each command imports the simulator only when it runs."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -47,6 +48,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # Exit in an orderly way when a job scheduler says so, which removes unfinished results.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     try:
         app(arguments, prog_name="mecnet")
     except Exception as error:

@@ -13,6 +13,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 _SOLAR = "devices.phone.harvest={model: solar, file: sun.csv, area: 1 cm2, efficiency: 0.2}"
+_TMY3_START = """1,Somewhere,NC,-5.0,36.1,-79.9,273
+Date (MM/DD/YYYY),Time (HH:MM),GHI (W/m^2)
+01/01/1988,01:00,0
+"""
 _COPY_YEAR = (
     "import pvlib, shutil; shutil.copy(pvlib.__path__[0] + '/data/723170TYA.CSV', 'sun.csv')"
 )
@@ -70,7 +74,7 @@ def main(folder: Path) -> None:
         user.run(*words)
     user.run("mecnet", "sweep", "eh-v", "--runs", "2", "--out", "bundled")
     user.run(*commands[training], lacking="learn")
-    (user.home / "sun.csv").write_text("723170,GREENSBORO,NC,-5.0,36.1,-79.95,273\n", "utf-8")
+    (user.home / "sun.csv").write_text(_TMY3_START, "utf-8")
     user.run("mecnet", "run", "eh-mec", "--set", _SOLAR, lacking="solar")
     user.run(
         "mecnet",

@@ -29,10 +29,9 @@ def divide(scenario: Scenario, agent: AgentLike, workers: int | None) -> list[ra
     """The runs of each thread. An instance sees the whole batch, and so does a user's code."""
     if workers is not None and (not isinstance(workers, int | np.integer) or workers < 1):
         raise UserError(f"workers: expected a whole number of at least 1, got {workers!r}")
-    own_code = scenario.processes or any(each.is_own for each in scenario.sections.values())
     devices = scenario.runs * scenario.device_count
     parts = min(scenario.runs, devices * scenario.slots // _LEAST_DEVICE_SLOTS)
-    if parts > 1 and workers != 1 and isinstance(agent, str | type) and not own_code:
+    if parts > 1 and workers != 1 and isinstance(agent, str | type) and not scenario.own_code:
         least = _devices_per_thread(type(make_agent(agent, scenario)))
         parts = max(min(parts, devices // least, workers or usable_cores()), 1) if least else 1
     else:

@@ -213,10 +213,15 @@ class Scenario(Strict):
         return found | ({("radio", "path_loss"): law} if (law := self.radio.path_loss) else {})
 
     @property
+    def own_code(self) -> list[str]:
+        """The user's own models and processes, as `file.py:Name` or `module:Name`."""
+        models = [each.model for each in self.sections.values() if each.is_own]
+        return models + [process.use for process in self.processes]
+
+    @property
     def code_files(self) -> list[Path]:
         """The files of the user's own models and processes."""
-        names = [each.model for each in self.sections.values()] + [p.use for p in self.processes]
-        return sorted({file for name in names if (file := file_of(name))})
+        return sorted({file for name in self.own_code if (file := file_of(name))})
 
     @property
     def groups(self) -> dict[tuple[str, str], Group]:

@@ -1,5 +1,6 @@
 """What a group's tasks are like, whichever way they arrive."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -88,11 +89,16 @@ class Workload:
         low_bits = self.low_bits[task_class]
         return task_class, low_bits + chance * (self.high_bits[task_class] - low_bits)
 
+    @functools.cached_property
+    def _rows_by_size(self) -> np.ndarray:
+        assert self.replay and self.replay.bits is not None
+        return np.argsort(self.replay.bits)
+
     def forecast(self, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`draw`, but with the sizes of a trace as they are distributed in it."""
         task_class, bits = self.draw(chance)
         if self.replay and self.replay.bits is not None and len(self.replay.bits):
-            rows = np.argsort(self.replay.bits)[(chance * len(self.replay.bits)).astype(int)]
+            rows = self._rows_by_size[(chance * len(self.replay.bits)).astype(int)]
             bits = self.replay.bits[rows]
             if self.replay.task_class is not None:
                 task_class = self.replay.task_class[rows]

@@ -25,15 +25,12 @@ def pack_scenario(scenario: Scenario, files: Sequence[Path]) -> Parcel:
     A user's model or process may read `files`.
     """
     world = Scenario.model_validate({k: v for k, v in scenario if k not in _NOT_OF_THE_WORLD})
-    names = [each.model for each in world.sections.values()] + [p.use for p in world.processes]
     members = {
         name: find_member(name, "member", callable, ScenarioError)
-        for name in names
-        if ":" in name and not file_of(name)
+        for name in world.own_code
+        if not file_of(name)
     }
-    return pack(
-        _World(world, members), [*world.code_files, *(files if ":" in "".join(names) else ())]
-    )
+    return pack(_World(world, members), [*world.code_files, *(files if world.own_code else ())])
 
 
 class _World:

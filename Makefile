@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 
-.PHONY: demo test learning bench baselines learners figures wheel
+.PHONY: demo test learning bounds-check wheel lowest bench baselines learners figures
 
 demo: .venv/installed
 	$(BIN)/python tools/demo.py
@@ -16,6 +16,13 @@ test: .venv/installed-dev
 
 learning: .venv/installed-dev
 	$(PYTEST) -m learning
+
+bounds-check: .venv/installed-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds-check $(PYTEST) \
+		tests/test_against_oracle.py tests/test_long_queues.py
+
+lowest: | $(BIN)/python
+	$(BIN)/python tools/try_lowest.py
 
 wheel: | $(BIN)/python
 	$(BIN)/python tools/try_wheel.py

@@ -16,12 +16,13 @@ class Apc(mecnet.Agent):
     devices_per_thread = 400
 
     def reset(self) -> None:
-        self._action = mecnet.Action.blank(self.shape)
+        self._actions = mecnet.Action(mecnet.Mode.WAIT).copies(self.shape)
         self._totals = np.zeros((self.network.station_position_m.shape[1], 3))
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
-        _serve(obs.state, obs.capacity_rows, self._action.rows, self._totals)
-        return self._action
+        action = next(self._actions)
+        _serve(obs.state, obs.capacity_rows, action.rows, self._totals)
+        return action
 
 
 @kernels.kernel

@@ -1,7 +1,8 @@
 """What charge is worth to each device over a horizon, by dynamic programming on forecasts.
 
 Forecasts do not change with time, so the programme is solved once, for every level of charge.
-Devices in like circumstances share a solution.
+Devices in like circumstances share a solution: that of the most similar device in a few trial
+networks. These are the same for every run, so a batch shares them and no run depends on it.
 
 The terminal value treats the battery as a diffusion. At a price λ, a device that takes its cheapest
 option has a priced cost φ(λ) per slot, net of its income, and its charge varies by σ²(λ). The right
@@ -16,6 +17,7 @@ import numpy as np
 from mecnet_agents.choosing import RIVALRY
 from mecnet_agents.forecasts import even_samples, mean_samples, new_goal, plan_sample, tasks_of
 from mecnet_agents.workspace import PRICE_POINTS
+from scipy.spatial import KDTree
 
 import mecnet
 from mecnet import kernels
@@ -23,6 +25,7 @@ from mecnet.kernels import Record, State
 
 _LEVELS = 65  # spaced as squares, since the value bends most near empty
 _PRICES, _PRICE_RANGE = 24, 1e-6
+_TRIAL_DEVICES, _MOST_TRIAL_RUNS = 640, 64
 _USABLE = 0.6  # of a server's time, since it is held while tasks upload
 _INTERFERENCE = 1.0  # expected, in multiples of the noise, where there can be any
 
@@ -43,14 +46,18 @@ def battery_values(
     if not paper:  # in an overloaded network, only some tasks find a server
         samples["fading"][np.arange(len(samples)) * math.e % 1 >= _room(scenario)] = 0.0
     row, tables = np.full(obs.shape, -1), [np.empty((0, _LEVELS))]
+    if any(group.battery for group in scenario.devices.values()):
+        trial = _trial_networks(scenario)
+        trial_share = _expected_share(trial)
     for name, members in obs.network.device_groups.items():
-        group = scenario.devices[name]
-        if group.battery:
-            rows, examples = _alike(state, share, members)
+        if scenario.devices[name].battery:
+            known = _traits(trial, trial_share, members)
+            rows, examples = _most_similar(_traits(state, share, members), known)
+            examples[:, 1] += members.start
             row[:, members] = rows + sum(map(len, tables))
             tables.append(np.zeros((len(examples), _LEVELS)))
             programme = _Programme.of(obs, name, samples, paper)
-            _solve(state, terms, examples, share, programme, horizon, tables[-1])
+            _solve(trial, terms[0], examples, trial_share, programme, horizon, tables[-1])
     return BatteryValues(row, np.concatenate(tables))
 
 
@@ -100,15 +107,25 @@ def _expected_share(state: State) -> np.ndarray:
     return share
 
 
-def _alike(state: State, share: np.ndarray, members: slice) -> tuple[np.ndarray, np.ndarray]:
-    """Classes of devices, never across runs, and an example (run, device) of each."""
+def _trial_networks(scenario: mecnet.Scenario) -> State:
+    runs = min(math.ceil(_TRIAL_DEVICES / scenario.device_count), _MOST_TRIAL_RUNS)
+    quiet = scenario.replace(processes=()) if scenario.processes else scenario
+    return mecnet.Simulation(quiet, seed=0, runs=runs, namespace="training").observe().state
+
+
+def _traits(state: State, share: np.ndarray, members: slice) -> np.ndarray:
+    """Shaped (runs, devices, traits), in steps that are each worth another solution."""
     gains = state.links["mean_gain"][:, members, :2] + 1e-300
-    run = np.indices(gains.shape[:2])[0]
     steps = np.log(gains) * np.array([5, 1])[: gains.shape[2]]
-    traits = np.rint(np.dstack([run, np.log(share[:, members]) * 3, steps])).reshape(run.size, -1)
-    _, first, inverse = np.unique(traits, axis=0, return_index=True, return_inverse=True)
-    runs, devices = np.divmod(first, run.shape[1])
-    return inverse.reshape(run.shape), np.c_[runs, devices + members.start]
+    return np.dstack([np.log(share[:, members]) * 3, steps])
+
+
+def _most_similar(traits: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each device's row among some examples, and those as (run, device) of `known`."""
+    flat = known.reshape(-1, known.shape[2])
+    distinct = np.unique(np.rint(flat), axis=0, return_index=True)[1]
+    used, rows = np.unique(KDTree(flat[distinct]).query(traits)[1], return_inverse=True)
+    return rows.reshape(traits.shape[:2]), np.c_[np.divmod(distinct[used], known.shape[1])]
 
 
 @kernels.allocating
@@ -126,7 +143,7 @@ def _solve(
     for row in range(len(examples)):
         r, d = examples[row, 0], examples[row, 1]
         device = state.devices[r, d]
-        _list_choices(state, r, d, terms[r, d], share[r, d], programme, costs, joules)
+        _list_choices(state, r, d, terms[d], share[r, d], programme, costs, joules)
         if not programme.paper:
             _terminal_value(device, programme, costs, joules, scratch, cost_to_go[row])
         for _ in range(horizon - 1):

@@ -31,7 +31,7 @@ class Fixed(mecnet.Agent):
             self._action = self._request(obs)
         elif obs.reroutes != self._reroutes:
             self._aim(obs, self._action)
-        return self._action
+        return next(self._actions)
 
     def _request(self, obs: mecnet.Observation) -> mecnet.Action:
         settings, action = self.settings, mecnet.Action.blank(obs.shape)
@@ -50,6 +50,7 @@ class Fixed(mecnet.Agent):
         self._reroutes = obs.reroutes
         if tier := _TIERS.get(self.settings.target):
             _aim(obs.state, tier, self.settings.power_share, action.rows)
+        self._actions = action.copies(obs.shape)
 
 
 @kernels.kernel

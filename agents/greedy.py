@@ -20,25 +20,21 @@ class Greedy(mecnet.Agent):
     devices_per_thread = 200
 
     def reset(self) -> None:
+        self._actions = mecnet.Action(mecnet.Mode.WAIT).copies(self.shape)
         self.terms = np.zeros(1, TERMS)
         limit_j = self.settings.max_energy
         self.terms["max_energy_j"] = math.inf if limit_j is None else limit_j
         self.terms["may_compute"], self.terms["may_offload"] = self.may_compute, self.may_offload
-        self._action = mecnet.Action.blank(self.shape)
         stations = self.network.station_position_m.shape[1]
-        self._arguments = (
-            self.terms,
-            self._action.rows,
-            np.zeros(stations),
-            np.zeros((stations, 3)),
-        )
+        self._scratch = np.zeros(stations), np.zeros((stations, 3))
         self._choose: Callable[..., None] | None = None
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
-        if self._choose is None:
-            self._choose = kernels.specialize(choose, obs.state, *self._arguments)
-        self._choose(obs.state, *self._arguments)
-        return self._action
+        action = next(self._actions)
+        arguments = obs.state, self.terms, action.rows, *self._scratch
+        self._choose = self._choose or kernels.specialize(choose, *arguments)
+        self._choose(*arguments)
+        return action
 
 
 class Local(Greedy):

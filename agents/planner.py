@@ -32,17 +32,19 @@ class Planner(mecnet.Agent):
         raise NotImplementedError
 
     def reset(self) -> None:
-        self.action = mecnet.Action.blank(self.shape)
+        self._actions = mecnet.Action(mecnet.Mode.WAIT).copies(self.shape)
         self._decide: Callable[..., None] | None = None
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
+        action = next(self._actions)
         if self._decide is None:
             self.work = self._workspace(obs.state)
-            kernel, *extras = self.prepare(obs)
-            self._arguments = (self.work, self.action.rows, *extras)
-            self._decide = kernels.specialize(kernel, obs.state, *self._arguments)
-        self._decide(obs.state, *self._arguments)
-        return self.action
+            kernel, *self._extras = self.prepare(obs)
+            self._decide = kernels.specialize(
+                kernel, obs.state, self.work, action.rows, *self._extras
+            )
+        self._decide(obs.state, self.work, action.rows, *self._extras)
+        return action
 
     def _workspace(self, state: State) -> Workspace:
         scenario, settings = self.scenario, self.settings

@@ -15,19 +15,20 @@ class Random(mecnet.Agent):
     devices_per_thread = 400
 
     def reset(self) -> None:
+        self._actions = mecnet.Action(mecnet.Mode.WAIT).copies(self.shape)
         runs, devices = self.shape
         slots = max(_DEVICE_SLOTS_PER_DRAW // devices, 1)
         self._chance = np.empty((runs, slots, devices, _NUMBERS))
         self._at = -1
-        self._action = mecnet.Action.blank(self.shape)
 
     def act(self, obs: mecnet.Observation) -> mecnet.Action:
         self._at = (self._at + 1) % self._chance.shape[1]
         if self._at == 0:
             for rng, block in zip(self.rngs, self._chance, strict=True):
                 rng.random(out=block)
-        _pick(obs.state, self._chance, self._at, self._action.rows)
-        return self._action
+        action = next(self._actions)
+        _pick(obs.state, self._chance, self._at, action.rows)
+        return action
 
 
 @kernels.kernel

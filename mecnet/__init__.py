@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-__version__ = "0.1.0"
+from mecnet.version import VERSION
+
+__version__ = VERSION
 
 # Here, since `gymnasium.make("mecnet:MecNet-v0")` does no more than import this package.
 gymnasium.register(
@@ -16,7 +18,7 @@ gymnasium.register(
 
 # Names load on first use, so that `mecnet --help` does not wait for numba.
 _HOMES = {
-    "errors": ("AgentError", "ScenarioError", "UserError", "require_extra"),
+    "errors": ("AgentError", "CodeChanged", "ScenarioError", "UserError", "require_extra"),
     "scenario": ("Scenario", "load", "units"),
     "scenario.models": ("ArrivalModel", "HarvestModel", "MobilityModel", "PathLossModel"),
     "topology": ("Network",),
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from mecnet.engine import *  # noqa: F403
     from mecnet.envs.parallel import parallel_env as parallel_env
     from mecnet.errors import AgentError as AgentError
+    from mecnet.errors import CodeChanged as CodeChanged
     from mecnet.errors import ScenarioError as ScenarioError
     from mecnet.errors import UserError as UserError
     from mecnet.errors import require_extra as require_extra

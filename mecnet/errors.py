@@ -17,6 +17,14 @@ class AgentError(UserError):
     """An agent cannot be loaded, or made an invalid decision."""
 
 
+class WriteError(UserError, OSError):
+    """A file or a folder cannot be written."""
+
+
+class CodeChanged(UserWarning):
+    """Your code is not what it was when a result or a training was written."""
+
+
 @contextlib.contextmanager
 def require_extra(extra: str) -> Iterator[None]:
     """Around imports: turn a missing optional dependency into the command that installs it."""

@@ -4,13 +4,25 @@ import sysconfig
 import traceback
 from pathlib import Path
 
+from mecnet.errors import UserError
+
 OWN_PACKAGES = ("mecnet", "mecnet_agents")
 
 
 def is_library(path: str) -> bool:
     """Installed code, of this environment or of another on the path."""
+    if path.endswith((".pyx", ".pxi", ".pxd")):  # Cython's frames, whose paths are relative
+        return True
     installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
     return installed or path.startswith((sysconfig.get_path("stdlib"), "<frozen "))
+
+
+def as_raised(error: BaseException) -> BaseException:
+    """Python turns a `StopIteration` into a `RuntimeError` on its way out of a SimPy process."""
+    cause: BaseException | None = error
+    while isinstance(cause, RuntimeError):
+        cause = cause.__cause__
+    return cause if isinstance(cause, StopIteration) else error
 
 
 def users_place(error: BaseException) -> str:
@@ -23,3 +35,10 @@ def users_place(error: BaseException) -> str:
             source = code.co_qualname if code.co_filename.startswith("<") else code.co_filename
             place = f"{source}:{line}: "
     return place
+
+
+def blamed(error: BaseException) -> str:
+    """The user's line, if any, then what went wrong."""
+    error = as_raised(error)
+    kind = "" if isinstance(error, UserError) else type(error).__name__
+    return users_place(error) + ": ".join(filter(None, (kind, str(error))))

@@ -134,5 +134,5 @@ def in_order(tasks):
 
 
 def metrics(result):
-    """The summary without what depends on the machine or on the agent's name."""
+    """The summary without what depends on the machine, or on the agent's name."""
     return {k: v for k, v in result.summary.items() if k not in ("elapsed_s", "agent")}

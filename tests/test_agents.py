@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import mecnet
-from tests.support import READY_AGENTS, one_cell, spy_on
+from tests.support import READY_AGENTS, Spy, one_cell, sized_for, spy_on
 
 
 def cost(scenario, agent, **options):
@@ -110,3 +110,22 @@ def test_random_is_uniform_over_local_and_the_valid_routes():
         stats.kstest([action.cpu_hz[0, 0] / 1.5e9 for action in spy.actions], "uniform").pvalue
         > 1e-3
     )
+
+
+@pytest.mark.parametrize("name", READY_AGENTS)
+def test_each_action_belongs_to_whoever_gets_it(name):
+    class Meddling(Spy):
+        def act(self, obs):
+            action = self.inner.act(obs)
+            self.seen.append((action, action.rows.copy()))
+            if obs.slot == 3:
+                action.store_share = self.seen[-1][1]["store_share"] = 0
+            return action
+
+    scenario = sized_for(
+        name, mecnet.load("eh-mec", {"slots": 12, "devices.phone.battery.capacity": 9})
+    )
+    spy = Meddling(name)
+    mecnet.run(scenario, spy)
+    assert all((action.rows == then).all() for action, then in spy.seen)
+    assert any(action.store_share.any() for action, _ in spy.seen[4:])

@@ -7,6 +7,7 @@ import pytest
 from scipy import optimize
 
 import mecnet
+from mecnet.scenario.radio import Radio
 from mecnet.study.priced_tasks import OPTION, Prices, least_offload
 from tests.generated import generate_spec
 from tests.support import READY_AGENTS, Scripted, one_cell, sized_for
@@ -122,3 +123,28 @@ def test_a_run_has_the_same_bound_alone_and_in_a_batch():
 def test_a_scenario_that_is_too_large_is_refused():
     with pytest.raises(mecnet.UserError, match="cannot bound this scenario"):
         mecnet.bound(mecnet.load("eh-mec", {"slots": 10**7}))
+
+
+def test_a_key_or_a_model_that_the_proof_has_not_heard_of_is_refused():
+    class Later(Radio):
+        beamforming: bool = False
+
+    scenario = one_cell()
+    known = dict(scenario.radio)
+    assert mecnet.bound(scenario.model_copy(update={"radio": Later(**known)})).summary[
+        "cost_per_task"
+    ]
+    for radio, key in (
+        (Later(**known, beamforming=True), "radio.beamforming"),
+        (scenario.radio.model_copy(update={"fading": "nakagami"}), "radio.fading: nakagami"),
+    ):
+        with pytest.raises(mecnet.UserError, match=f"does not cover {key}$"):
+            mecnet.bound(scenario.model_copy(update={"radio": radio}))
+
+
+def test_a_comparison_says_why_it_has_no_bound(cli, tmp_path):
+    arrivals = "devices.phone.tasks.arrivals={model: poisson, rate: 9}"
+    command = ["compare", "eh-mec", "--agents", "fixed", "--set", arrivals, "--out", tmp_path]
+    texts = cli(*command)[1], cli(*command, "--json")[2], mecnet.report(tmp_path).read_text()
+    for text in texts:
+        assert "No lower bound: the proof does not cover devices.phone.tasks.arrivals." in text

@@ -1,6 +1,7 @@
 """The `mecnet` command."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -8,20 +9,10 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import mecnet
-from mecnet.cli import main
-
-
-@pytest.fixture
-def cli(capsys):
-    def call(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        return stop.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_json_is_one_object_even_if_the_agent_prints(cli, tmp_path):
@@ -141,3 +132,45 @@ def test_a_new_scenario_makes_sense_and_replaces_nothing(cli, tmp_path, monkeypa
     for name in ("campus", "campus.yaml", "../up", ""):
         assert cli("new", "scenario", name)[0] == 2
     assert mecnet.load("campus.yaml").devices["phone"].mobility
+
+
+@pytest.mark.parametrize("name", ["Spent", "SpentDevice", "process", "Harvest"])
+def test_a_stop_iteration_in_the_users_code_names_its_line(cli, tmp_path, name):
+    (file := tmp_path / "spent.py").write_text(
+        "import mecnet\ndef spent(*_):\n    return next(iter(()))\n"
+        "class Spent(mecnet.Agent):\n    act = spent\n"
+        "class SpentDevice(mecnet.DeviceAgent):\n    decide = spent\n"
+        "class Harvest(mecnet.HarvestModel):\n    power_w = spent\n"
+        "def process(sim):\n    yield sim.timeout(0.01)\n    spent()\n"
+    )
+    options = {
+        "process": ["--set", f"processes=['{file}:process']"],
+        "Harvest": ["--set", f"devices.phone.harvest={{model: '{file}:Harvest'}}"],
+    }.get(name, ["--agent", f"{file}:{name}"])
+    status, _, err = cli("run", "eh-mec", *options)
+    assert (status, err.splitlines()[-1]) == (2, f"error: {file}:3: StopIteration")
+
+
+def test_ctrl_c_while_a3c_starts_its_workers_prints_no_traceback(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "mecnet",
+        "train",
+        "eh-mec",
+        "--agent",
+        "a3c",
+        "--out",
+        tmp_path,
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+        parent = psutil.Process(process.pid)
+        while process.poll() is None and not any(
+            "spawn_main" in " ".join(child.cmdline()) for child in parent.children()
+        ):
+            time.sleep(0.01)
+        time.sleep(0.15)  # into the worker's imports
+        os.killpg(process.pid, signal.SIGINT)
+        err = process.communicate()[1]
+    assert "Stopped" in err
+    assert "Traceback" not in err

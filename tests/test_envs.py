@@ -155,3 +155,15 @@ def test_stable_baselines_ppo_trains_unmodified(actions):
     assert np.isfinite(after).all()
     assert (after != before).any()
     assert [episode["l"] for episode in model.ep_info_buffer] == [50, 50]
+
+
+def test_a_harvest_trace_that_just_lasts_the_run_is_enough(tmp_path):
+    (tmp_path / "power.csv").write_text("time,power\n0,0.1\n0.02,0.2\n")
+    harvest = {"model": "trace", "file": tmp_path / "power.csv"}
+    scenario = mecnet.load("eh-mec", {"slots": 10, "devices.phone.harvest": harvest})
+    expected = mecnet.run(scenario, seed=0).summary["harvested_j"]
+    env = gymnasium.make("mecnet:MecNet-v0", scenario=scenario)
+    env.reset(seed=0)
+    *_, over, info = [env.step(np.zeros(10, int)) for _ in range(10)][-1]
+    assert over
+    assert info["harvested_j"] == expected == pytest.approx(10 * 0.02 * 0.3)

@@ -11,7 +11,7 @@ from scipy import optimize
 
 import mecnet
 from mecnet import Action, Mode
-from tests.support import spy_on
+from tests.support import Spy, metrics, spy_on
 
 objective_gap = runpy.run_path(Path(__file__).parents[1] / "tools" / "baselines.py")[
     "objective_gap"
@@ -147,3 +147,30 @@ def test_a_planner_leaves_room_on_a_server_that_a_slow_upload_would_block():
     long = tasks[(tasks.upload_s > 0.012) & (tasks.arrived_s > 1)]
     assert len(long) > 20
     assert long.server_share.median() < 0.5
+
+
+def test_mpc_values_batteries_once_for_a_batch_however_large():
+    def solutions(runs):
+        obs = mecnet.Simulation("eh-mec", runs=runs).observe()
+        planner = mecnet.make_agent("mpc")
+        planner.attach(obs.network)
+        planner.work = planner._workspace(obs.state)
+        return len(planner.prepare(obs)[1].cost_to_go)
+
+    assert solutions(400) < 1.5 * solutions(100)
+
+
+def test_a_planner_decides_the_same_on_a_lookahead_as_on_the_observation():
+    class Ahead(Spy):
+        def act(self, obs):
+            ahead = mecnet.Lookahead(obs)
+            ahead.step(mecnet.Action(mecnet.Mode.WAIT))
+            later = ahead.observe(task_bits=np.arange(obs.shape[1]) % 2)
+            assert (later.state.devices["arrived"] == np.arange(obs.shape[1]) % 2).all()
+            assert (later.state.devices["probability"] == obs.state.devices["probability"]).all()
+            return self.inner.act(mecnet.Lookahead(obs)._obs)
+
+    scenario = mecnet.load("three-tier", {"slots": 450, "devices.sensor.tasks.probability": 0.1})
+    assert metrics(mecnet.run(scenario, Ahead("lyapunov"))) == metrics(
+        mecnet.run(scenario, "lyapunov")
+    )

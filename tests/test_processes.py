@@ -162,3 +162,33 @@ def test_running_the_environment_past_a_decision_is_refused():
     sim.env.run(until=5)
     with pytest.raises(mecnet.UserError, match="went past a decision"):
         sim.run("fixed")
+
+
+def test_a_snapshot_shows_what_is_held_at_its_instant():
+    """Device 0 computes for 4 ms. Device 1 uploads for 0.6 ms, and is then served for 5 ms."""
+    scenario = one_cell(
+        slots=1,
+        phone__place={"at": [[100, 0]] * 2},
+        phone__power_budget=1,
+        cell__static_power=2,
+        cell__server__busy_power=10,
+        cell__battery={"capacity": 1},
+    )
+    seen = []
+
+    def look(sim):
+        for wait_s in (0.0002, 0.0028, 0.005):
+            yield sim.timeout(wait_s)
+            seen.append(sim.snapshot())
+
+    agent = Always([mecnet.Mode.LOCAL, mecnet.Mode.OFFLOAD], cpu_hz=2.5e8, server_share=0.02)
+    upload_s = mecnet.run(scenario, agent, processes=[look], tasks=True).tasks.upload_s[1]
+    assert [obs.cpu_busy[0].tolist() for obs in seen] == [[True, False]] * 2 + [[False, False]]
+    assert [obs.radio_busy[0, 1] for obs in seen] == [True, False, False]
+    computing_w = 1e-27 * 2.5e8**3
+    free_w = [[1 - computing_w, 0.8], [1 - computing_w, 1], [1, 1]]
+    np.testing.assert_allclose([obs.free_power_w[0] for obs in seen], free_w)
+    np.testing.assert_allclose([obs.route_free_server[0, 0, 0] for obs in seen], [0.98, 0.98, 1])
+    np.testing.assert_allclose([obs.route_free_band[0, 0, 0] for obs in seen], [0, 1, 1])
+    drawn_j = 2 * np.array([0.0002, 0.003, 0.008]) + 10 * np.array([0, 0.003 - upload_s, 0.005])
+    np.testing.assert_allclose([1 - obs.station_battery_j[0, 0] for obs in seen], drawn_j)

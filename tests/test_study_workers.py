@@ -13,7 +13,8 @@ import psutil
 import pytest
 
 import mecnet
-from mecnet.study import CellsFailed, sources
+from mecnet import sources
+from mecnet.study import CellsFailed
 from mecnet.study.design import read_design
 from mecnet.study.plan import Plan
 from tests.support import ONE_CELL
@@ -129,7 +130,7 @@ def test_two_workers_killed_and_resumed(expected, gate, tmp_path):
     with pytest.raises(mecnet.UserError, match="unfinished"):
         mecnet.read_study(out)
     next(out.glob("cells/[!.]*")).write_text('{"format": 1, "res')
-    found = mecnet.sweep(study, out=out, workers=2)
+    found = mecnet.sweep(study, out=out, workers=2, reuse=True)
     assert found.ran >= 2
     assert found.reused >= 2
     assert tables(out) == expected
@@ -272,7 +273,7 @@ class Law(mecnet.PathLossModel):
 
 scenario = mecnet.load(ONE_CELL | {{"radio": {{"path_loss": {{"model": Law}}}}}})
 agents = {{"class": Mine, "instance": Mine(share=0.5)}}
-found = mecnet.compare(scenario, agents, bound=False, workers=1, cache=sys.argv[1])
+found = mecnet.compare(scenario, agents, bound=False, workers=1, cache=sys.argv[1], reuse=True)
 print(json.dumps([found.ran, *found.means.mean_delay_s]))
 """
 

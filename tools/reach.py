@@ -1,59 +1,47 @@
-"""How much interference `radio.reach` leaves out: `python tools/reach.py SITES.csv USERS.csv`.
+"""What the default `radio.reach` leaves out of the cost: `python tools/reach.py`.
 
-Each reach is compared, on the same seeds, with one that takes in every station. The
-routes stay the same.
+Each network runs with a reach of 48, with the default, and with one that takes in every station.
+There is no fading, so that all three meet the same world. The routes stay the same.
 """
 
-import sys
 from typing import Any
-
-import numpy as np
 
 import mecnet
 from mecnet.cli.terminal import print_table
 
-ROUTES, REACHES = 8, (8, 16, 32, 48, 64)
-RUNS, SLOTS = 4, 150
-LAWS: dict[str, dict[str, Any]] = {
-    "exponent 4": {},
-    "UMi": {"radio.path_loss": {"model": "umi", "frequency": "3.5 GHz"}},
+NETWORK = {"slots": 100, "runs": 4, "radio.fading": "none", "devices.phone.count": 1000}
+UMI = {"model": "umi", "frequency": "3.5 GHz", "shadowing": "6 dB"}
+
+
+def grid(spacing_m: float, law: dict[str, Any]) -> dict[str, Any]:
+    place = {"grid": [20, 20], "spacing": spacing_m}
+    return {"stations.macro.place": place, "radio.path_loss": law}
+
+
+CASES = {
+    **{f"Exponent {n}, 300 m": grid(300, {"exponent": n}) for n in (2, 3, 3.5, 4)},
+    "Exponent 4, 800 m": grid(800, {"exponent": 4}),
+    "UMi, 300 m": grid(300, UMI),
 }
 
 
-class Listening(mecnet.Agent):
-    """Records the interference under another agent."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def reset(self) -> None:
-        self.inner = mecnet.make_agent(self.name, self.scenario)
-        self.inner.attach(self.network)
-
-    def act(self, obs: mecnet.Observation) -> mecnet.Action:
-        self.record("interference_w", np.median(obs.state.stations["interference_w"], axis=1))
-        return self.inner.act(obs)
+def cost(scenario: mecnet.Scenario, agent: str, reach: int) -> float:
+    scenario = mecnet.load(scenario, {"radio.reach": reach, "radio.route_reach": 8})
+    return mecnet.run(scenario, agent).summary["cost_per_task"]
 
 
-def measure(scenario: mecnet.Scenario, agent: str, reach: int) -> tuple[float, float]:
-    scenario = mecnet.load(scenario, {"radio.reach": reach, "radio.route_reach": ROUTES})
-    summary = mecnet.run(scenario, Listening(agent)).summary
-    return summary["cost_per_task"], summary["recorded"]["interference_w"]
-
-
-def main(sites: str, users: str) -> None:
-    places = {"stations.macro.place": {"file": sites}, "devices.phone.place": {"file": users}}
-    base = places | {"devices.phone.count": None, "runs": RUNS, "slots": SLOTS}
+def main() -> None:
     rows = []
-    for law, overrides in LAWS.items():
-        scenario = mecnet.load("eh-mec", base | overrides)
-        for agent in ("greedy", "lyapunov"):
-            cost, interference_w = measure(scenario, agent, scenario.stations["macro"].size)
-            found = (measure(scenario, agent, reach) for reach in REACHES)
-            cells = (f"{c / cost - 1:+.1%} / {i / interference_w - 1:+.0%}" for c, i in found)
-            rows.append((f"{law}, {agent}", *cells))
-    print_table(("cost / median interference, at reach", *map(str, REACHES)), rows)
+    for name, overrides in CASES.items():
+        scenario = mecnet.load("eh-mec", NETWORK | overrides)
+        reaches = 48, mecnet.Simulation(scenario, runs=1).network.heard.station.shape[2], 400
+        costs = [
+            {r: cost(scenario, agent, r) for r in set(reaches)} for agent in ("greedy", "lyapunov")
+        ]
+        errors = (", ".join(f"{own[r] / own[400] - 1:+.1%}" for own in costs) for r in reaches[:2])
+        rows.append((name, reaches[1], *errors))
+    print_table(("greedy, lyapunov", "default reach", "error at 48", "at the default"), rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -37,7 +37,8 @@ TOPICS = {
 INTERNAL = re.compile(
     r"_.*|model_.*|written|workload|demand_hz|harvest_moments_j|income_j|with_runs|radio_bands"
     r"|path_loss_of|relays|sections|own_code|code_files|groups|group_key|placement_order|settings"
-    r"|route_rows|capacity_rows|expire|row|restore"
+    r"|route_rows|capacity_rows|expire|row|restore|with_one_more_slot"
+    r"|leaves_reach_open|overrides|name"
 )
 GIVEN = ("Network", "Result", "Observation", "Device", "Route", "Features", "Arena")
 

@@ -3,6 +3,8 @@
 import multiprocessing
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import resource_tracker
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -43,6 +45,15 @@ class Workers:
         ]
 
     def start(self) -> None:
+        # Ctrl-C interrupts only the main thread, so no worker is left with half of its orders.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(self._start_deaf).result()
+
+    def _start_deaf(self) -> None:
+        """They inherit a blocked SIGINT, since they import for a while before they ignore it."""
+        if hasattr(signal, "pthread_sigmask"):
+            resource_tracker.ensure_running()  # which would unblock it
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         for process in self._processes:
             process.start()
 

@@ -10,6 +10,7 @@ import typer
 import mecnet
 from mecnet.cli import bound, check, compare, listing, new, report, run, show, sweep, train
 from mecnet.cli.mistakes import explain
+from mecnet.cli.terminal import plain_warnings
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -50,7 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     try:
-        app(arguments, prog_name="mecnet")
+        with plain_warnings():
+            app(arguments, prog_name="mecnet")
     except Exception as error:
         if (message := explain(error)) is None:
             raise

@@ -35,6 +35,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Write tables and figures.")
     ] = None,
     overwrite: studies.Overwrite = False,
+    reuse: studies.Reuse = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Run agents on the same seeds, and compare them. Learners are trained first."""
@@ -53,9 +54,11 @@ def command(
             cluster=cluster,
             out=out,
             overwrite=overwrite,
+            reuse=reuse,
         )
     if as_json:
         print(json.dumps(_by_agent(findings), allow_nan=False))
+        warn(findings.notes)
     else:
         studies.print_findings(findings)
     studies.finish(findings)
@@ -71,13 +74,14 @@ def _by_agent(findings: "Findings") -> dict[str, Any]:
     for agent, rows in findings.summary.groupby("agent", sort=False):
         if agent not in findings.agents:
             continue
-        rows = rows.set_index("metric").reindex(metrics)
+        ranked, rows = bool(rows.ranked.all()), rows.set_index("metric").reindex(metrics)
         paired = _means(rows.difference, rows.difference_ci95)
         bounded = rows.dropna(subset="gap")
         objects[agent] = {
             "agent": agent,
             **{key: findings.record[key] for key in ("seed", "runs", "baseline")},
             **_means(rows["mean"], rows.ci95),
+            "ranked": ranked,
             "difference": None if agent == findings.baseline else paired,
             "gap": _means(bounded.gap, bounded.gap_ci95) if len(bounded) else None,
             **_numbers(timings.loc[agent]),

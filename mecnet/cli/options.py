@@ -16,7 +16,8 @@ AgentName = Annotated[
     typer.Option(
         "--agent",
         metavar="A",
-        help="A name from `mecnet list`, file.py:Class, module:Class, or a label under `agents:`.",
+        help="A name from `mecnet list`, file.py:Class, module:Class, a label under `agents:`, "
+        "a trained folder, or file.py:Class@FOLDER.",
     ),
 ]
 Overrides = Annotated[

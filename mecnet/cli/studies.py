@@ -24,6 +24,9 @@ Cluster = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace the results of another study in DIR.")
 ]
+Reuse = Annotated[
+    bool, typer.Option("--reuse", help="Keep finished cells even where your own code ran in them.")
+]
 TrainingSlots = Annotated[
     int | None, typer.Option(metavar="N", help="The budget of each training; 200000 by default.")
 ]
@@ -49,7 +52,10 @@ def conducting(out: Path | None) -> Iterator[None]:
             yield
         except KeyboardInterrupt:
             if out:
-                print("Stopped. Repeat the command to go on from the finished cells.")
+                print(
+                    "Stopped. Repeat the command to go on from the finished cells; "
+                    "add --reuse to keep those that ran your own code."
+                )
             raise
 
 
@@ -59,6 +65,8 @@ def print_findings(findings: "Findings") -> None:
     print_table(header, rows[:_MOST_ROWS])
     if len(rows) > _MOST_ROWS:
         print(f"... and {len(rows) - _MOST_ROWS} more rows")
+    for note in findings.notes:
+        print(f"\n{printable(note)}")
     if findings.folder:
         print(f"\nCells: {findings.ran} run, {findings.reused} reused.")
         print(f"Tables and figures are in {printable(findings.folder)}")

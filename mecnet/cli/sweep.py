@@ -26,6 +26,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Keep cells here, to share among studies.")
     ] = None,
     overwrite: studies.Overwrite = False,
+    reuse: studies.Reuse = False,
 ) -> None:
     """Run a study: scenario keys × agents × seeds, to tables and figures."""
     from mecnet.scenario.loader import parse_override
@@ -40,6 +41,6 @@ def command(
     }
     with studies.conducting(out):
         design = read_design(study, changes)
-        findings = conduct(design, out, workers, cluster, overwrite, cache, progress=True)
+        findings = conduct(design, out, workers, cluster, overwrite, cache, reuse, progress=True)
     studies.print_findings(findings)
     studies.finish(findings)

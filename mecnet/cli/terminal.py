@@ -1,10 +1,12 @@
 """Showing users' text as text."""
 
+import contextlib
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mecnet.errors import printable
+from mecnet.errors import CodeChanged, printable
 
 if TYPE_CHECKING:
     from mecnet.results.labels import Row
@@ -13,6 +15,24 @@ if TYPE_CHECKING:
 def warn(findings: Iterable[object]) -> None:
     for finding in findings:
         print(f"warning: {printable(finding)}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Ours are shown once each, and without a line of our source."""
+    said: set[str] = set()
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if category is not CodeChanged:
+            usual(message, category, *where)
+        elif str(message) not in said:
+            said.add(str(message))
+            warn([message])
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def print_table(

@@ -56,14 +56,21 @@ def command(
             f"{point['seconds']:.0f}",
             f"{point['slots']:,}",
             _cost(point),
+            _completed(point),
             "kept" * (point is training.best),
         )
         for point in training.record["curve"]
     ]
-    print_table(("seconds", "slots", "validation cost per task", ""), rows)
+    print_table(("seconds", "slots", "validation cost per task", "completed (%)", ""), rows)
     folder = os.path.join(os.curdir, out)  # noqa: PTH118 (with ./, lest it be taken for a name)
+    if ":" in (learner := training.record["agent"]["use"]):
+        folder = f"{agent if agent and ':' in agent else learner}@{out}"
     print(f"\nTo run it, use --agent {printable(folder)}")
 
 
 def _cost(point: dict[str, Any]) -> str:
     return "-" if point["cost_per_task"] is None else f"{point['cost_per_task']:.4g}"
+
+
+def _completed(point: dict[str, Any]) -> str:
+    return "-" if (share := point.get("completion_ratio")) is None else f"{100 * share:.1f}"

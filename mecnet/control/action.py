@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,12 @@ DEFAULTS = {
     "store_share": 1.0,
 }
 _OR_FRACTION = " (or NaN, a fraction or a huge number)"
+_BYTES_AT_ONCE = 1 << 14
 _DEFAULT_BYTES = np.array([tuple(DEFAULTS.values())], ACTION).tobytes()
 
 
 def default_rows(shape: tuple[int, ...]) -> np.ndarray:
-    return np.frombuffer(bytearray(_DEFAULT_BYTES) * math.prod(shape), ACTION).reshape(shape)
+    return np.ndarray(shape, ACTION, bytearray(_DEFAULT_BYTES) * math.prod(shape))
 
 
 class Action:
@@ -67,9 +69,13 @@ class Action:
     @classmethod
     def blank(cls, shape: tuple[int, ...]) -> "Action":
         """Everyone waits. Its fields are arrays to fill, and a kernel can fill its `rows`."""
-        action = cls(WAIT)
-        object.__setattr__(action, "rows", default_rows(shape))
+        action = object.__new__(cls)
+        _set_rows(action, default_rows(shape))
         return action
+
+    def copies(self, shape: tuple[int, ...]) -> Iterator["Action"]:
+        """Endless copies of it as it is now, like `blank` ones but quicker: one for each slot."""
+        return _Copies(rows_of(self, shape))
 
     def __getattr__(self, name: str) -> Any:
         if name not in DEFAULTS:
@@ -88,6 +94,25 @@ class Action:
 
     def __repr__(self) -> str:
         return f"Action({', '.join(f'{name}={getattr(self, name)!r}' for name in DEFAULTS)})"
+
+
+_set_rows = vars(Action)["rows"].__set__  # `__init__` would take a tenth of a small network's slot
+
+
+class _Copies(Iterator[Action]):
+    """Allocates for many slots at once."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self._bytes = bytearray(rows.tobytes())
+        self._shape = (max(_BYTES_AT_ONCE // rows.nbytes, 1), *rows.shape)
+        self._spare: list[np.ndarray] = []
+
+    def __next__(self) -> Action:
+        if not self._spare:
+            self._spare = list(np.ndarray(self._shape, ACTION, self._bytes * self._shape[0]))
+        action = object.__new__(Action)
+        _set_rows(action, self._spare.pop())
+        return action
 
 
 def rows_of(action: Action, shape: tuple[int, ...]) -> np.ndarray:

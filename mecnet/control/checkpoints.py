@@ -1,6 +1,7 @@
 """A training folder: JSON for what was done, and safetensors for weights. Never pickle."""
 
 import importlib
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,11 +10,14 @@ import numpy as np
 
 from mecnet.control.learner import Weights
 from mecnet.errors import AgentError, require_extra
+from mecnet.portable import absolute_path, relative_path
+from mecnet.scenario.plugins import map_paths
 from mecnet.storing import RecordFile, write_atomically
 
 FORMAT = 1
+MOST_UNFINISHED = 0.5  # of the arrivals, for an agent to have done its work
 RECORD, BEST, LAST = "training.json", "best.safetensors", "last.safetensors"
-CURVE_METRICS = ("cost_per_task", "cost_per_slot", "drop_ratio", "mean_delay_s")
+CURVE_METRICS = ("cost_per_task", "cost_per_slot", "completion_ratio", "drop_ratio", "mean_delay_s")
 RECORD_FILE = RecordFile(
     RECORD, "training", FORMAT, "is not a folder that `mecnet train` wrote", AgentError
 )
@@ -28,12 +32,24 @@ def read_record(folder: Path) -> dict[str, Any]:
     record = RECORD_FILE.read(folder)
     if missing := {"agent", "seed", "budget", "spent", "curve"} - record.keys():
         raise AgentError(f"{folder / RECORD} lacks {', '.join(sorted(missing))}")
-    return record
+    if not isinstance(record["agent"], dict) or not isinstance(record["agent"].get("use"), str):
+        raise AgentError(f"{folder / RECORD} names no learner")
+    return _with_learners_path(record, lambda path: absolute_path(path, folder))
 
 
-def validation_cost(point: dict[str, Any]) -> float:
-    """Per slot, which is defined even if nothing arrives."""
-    return point["cost_per_slot"]
+def write_record(folder: Path, record: dict[str, Any]) -> None:
+    RECORD_FILE.write(folder, _with_learners_path(record, lambda path: relative_path(path, folder)))
+
+
+def _with_learners_path(record: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    return record | {"agent": record["agent"] | {"use": map_paths(record["agent"]["use"], change)}}
+
+
+def validation_cost(point: dict[str, Any]) -> tuple[bool, float]:
+    """Per slot, which is defined even if nothing arrives. Not finishing is no way to save."""
+    completed = point.get("completion_ratio")
+    undone = completed is not None and completed + point["drop_ratio"] < 1 - MOST_UNFINISHED
+    return undone, point["cost_per_slot"]
 
 
 def kept_point(curve: list[dict[str, Any]]) -> dict[str, Any]:

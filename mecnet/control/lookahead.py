@@ -16,7 +16,6 @@ class Lookahead:
 
     def __init__(self, obs: Observation) -> None:
         self._state = obs.state.copy()
-        self._state.devices["probability"] = 0.5  # see `chance` below
         self._network, self._slot, self._reroutes = obs.network, obs.slot, obs.reroutes
         self._obs: Observation | None = self._observation()
 
@@ -48,7 +47,7 @@ class Lookahead:
             raise AgentError("this slot has begun already: call step(action) before observe()")
         state = self._state
         bits = _forecast("task_bits", task_bits, state.devices.shape)
-        chance = np.where(bits > 0, 0.0, 1.0)
+        chance = np.where(bits > 0, -np.inf, np.inf)  # below any probability, or above
         links, uplinks = (
             _forecast("fading", fading, state.links.shape),
             _forecast("backhaul_fading", backhaul_fading, state.uplinks.shape),

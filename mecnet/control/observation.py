@@ -10,7 +10,10 @@ from mecnet.errors import AgentError
 from mecnet.kernels import State
 from mecnet.kernels.capacity import CAPACITY, measure_capacity
 from mecnet.kernels.estimating import ROUTE, describe_routes
+from mecnet.kernels.required_capacity import RPC_SERIES
 from mecnet.topology import Network
+
+_NO_SERIES = np.zeros((0, 0), RPC_SERIES)
 
 
 class _Field:
@@ -51,6 +54,14 @@ def _age_s(obs: "Observation") -> np.ndarray:
     return (slots * obs.slot_s + obs.state.devices["clock_s"]) * obs.has_task
 
 
+def _station_battery_j(obs: "Observation") -> np.ndarray:
+    """A station's books are settled only when the slot ends, and a snapshot comes earlier."""
+    stations, now_s = obs.state.stations, obs.state.devices["clock_s"][:, :1]
+    up_s = now_s - stations["failed_s"] + (obs.slot_s - now_s) * stations["failed"]
+    drawn_j = stations["drawing_j"] + stations["static_power_w"] * np.maximum(up_s, 0.0)
+    return np.maximum(stations["battery_j"] - drawn_j, 0.0)
+
+
 def _weight(obs: "Observation") -> np.ndarray:
     classes = obs.network.task_classes
     return classes.weight[classes.first + obs.task_class] * obs.has_task
@@ -63,7 +74,15 @@ class Observation:
     Limits and batteries that a node does not have are infinite.
     """
 
-    def __init__(self, state: State, network: Network, slot: int, reroutes: int = 0) -> None:
+    def __init__(
+        self,
+        state: State,
+        network: Network,
+        slot: int,
+        reroutes: int = 0,
+        rpc_series: np.ndarray = _NO_SERIES,
+    ) -> None:
+        self._rpc_series = rpc_series
         self._state: State | None = state
         self.network = network
         self.slot = slot
@@ -111,7 +130,7 @@ class Observation:
     route_server_hz = _route("server_hz")
 
     station_failed = _station("failed")
-    station_battery_j = _station("battery_j")
+    station_battery_j = _Field(_station_battery_j)
     station_harvest_j = _station("harvest_j")
     station_free_power_w = _station("free_power_w")
     station_idle_helpers = _station("idle_helpers")
@@ -148,7 +167,7 @@ class Observation:
     def capacity_rows(self) -> Any:
         """APC and RPC as one record array, with the route and the power split that give the APC."""
         rows = np.zeros(self.shape, CAPACITY)
-        measure_capacity(self.state, rows)
+        measure_capacity(self.state, rows, self._rpc_series)
         rows.flags.writeable = False
         return rows
 

@@ -10,15 +10,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mecnet.control import checkpoints
 from mecnet.control.agent import Agent
 from mecnet.control.device_agent import DeviceAgent, Team, author
 from mecnet.control.learner import Learner
+from mecnet.control.trained import loaded_learner
 from mecnet.errors import AgentError, suggest
 from mecnet.scenario import Scenario, load
 from mecnet.scenario.nodes import Node
-from mecnet.scenario.plugins import Settings, find_member
+from mecnet.scenario.plugins import Settings, find_member, split_weights
+from mecnet.scenario.provenance import warn_of_changes
 from mecnet.scenario.strict import validate
+from mecnet.scenario.writer import SCENARIO
+from mecnet.sources import code_digest, digest_of
 
 ENTRY_POINTS = "mecnet.agents"
 UNRECORDED = "unrecorded"
@@ -42,13 +48,14 @@ def _entry_points(*path: str) -> importlib.metadata.EntryPoints:
 def make_agent(agent: AgentLike, scenario: Scenario | None = None) -> Agent:
     """An `Agent` from an instance, a class or a name.
 
-    A name is a registered one, `file.py:Class`, `module:Class`, a folder from `train`, or a label
-    under the `agents:` of `scenario`. Settings found there apply to names only.
+    A name is a registered one, `file.py:Class`, `module:Class`, a folder from `train`,
+    `file.py:Class@folder` for the weights of your own learner, or a label under the `agents:` of
+    `scenario`. Settings found there apply to names only.
     """
     if isinstance(agent, Path) and agent.is_dir():
-        return _trained(agent.absolute(), scenario)
-    if isinstance(agent, str | Path) and (folder := _training_folder(str(agent), scenario)):
-        return _trained(folder, scenario)
+        return _trained(None, agent.absolute(), scenario)
+    if isinstance(agent, str | Path) and (training := _training(str(agent), scenario)):
+        return _trained(*training, scenario)
     if isinstance(agent, str | Path):
         kind, settings = _resolve(str(agent), scenario)
         agent = _instantiate(kind, settings)
@@ -71,26 +78,51 @@ def make_learner(agent: AgentLike, scenario: Scenario) -> Learner:
     return learner
 
 
-def _training_folder(label: str, scenario: Scenario | None) -> Path | None:
+def _training(label: str, scenario: Scenario | None) -> tuple[str | None, Path] | None:
+    """The learner, if the user named one, and the folder; None if this means no training."""
     entry = scenario.agents.get(label, {}) if scenario else {}
-    name = str(entry.get("use", label))
+    named, name = split_weights(str(entry.get("use", label)))
     folder = Path(name).expanduser()
-    if not os.path.isdir(folder) or name in registered():  # noqa: PTH112 (overlong names)
+    if not named and (not os.path.isdir(folder) or name in registered()):  # noqa: PTH112 (long names)
         return None
     if entry.keys() - {"use"}:
         raise AgentError(f"agents.{label}: a trained agent keeps the settings it was trained with")
-    return folder.absolute()
+    return named, folder.absolute()
 
 
-def _trained(folder: Path, scenario: Scenario | None) -> Learner:
-    entry = dict(checkpoints.read_record(folder)["agent"])
-    learner = _instantiate(_find(entry.pop("use"), {}), entry)
-    if not isinstance(learner, Learner):
-        raise AgentError(f"{folder} names an agent that is not a mecnet.Learner")
-    weights = checkpoints.read_weights(folder / checkpoints.BEST)
-    learner.restore(scenario or load(folder / "scenario.yaml"), weights, folder)
+def _trained(named: str | None, folder: Path, scenario: Scenario | None) -> Learner:
+    record = checkpoints.read_record(folder)
+    entry = dict(record["agent"])
+    recorded = entry.pop("use")
+    wanted = named or (loaded_learner(recorded, folder) if ":" in recorded else recorded)
+    kind = _find(wanted, {}) if isinstance(wanted, str) else wanted
+    if not issubclass(kind, Learner):
+        raise AgentError(f"{folder}: {kind.__name__} is not a mecnet.Learner")
+    if scenario is None and (scenario := load(folder / SCENARIO)).own_code:
+        raise AgentError(
+            f"the scenario in {folder} would run {scenario.own_code[0]}; "
+            "name a scenario yourself: make_agent(folder, scenario)"
+        )
+    learner = _instantiate(kind, entry)
+    assert isinstance(learner, Learner)
+    warn_of_changes(record.get("code", {}), learner_digest(learner), f"{folder} was trained")
+    learner.restore(scenario, checkpoints.read_weights(folder / checkpoints.BEST), folder)
     learner.checkpoint = folder
     return learner
+
+
+def learner_digest(learner: Learner) -> dict[str, str]:
+    digest = code_digest(type(learner))
+    return {"learner": digest} if digest else {}
+
+
+def agent_digest(agent: Agent) -> str | None:
+    """Of the user's code and of trained weights; None if it has neither."""
+    own = author(agent)
+    parts = [digest.encode()] if (digest := code_digest(type(own))) else []
+    if isinstance(own, Learner) and own.checkpoint:
+        parts += [np.asarray(array).tobytes() for _, array in sorted(own.weights().items())]
+    return digest_of(parts)[:16] if parts else None
 
 
 def _check_methods(agent: Agent | DeviceAgent) -> None:
@@ -106,21 +138,21 @@ def _check_methods(agent: Agent | DeviceAgent) -> None:
 def check_settings(scenario: Scenario) -> None:
     """Validate all of `agents:`, since a misspelt name there would lose its settings unnoticed."""
     for label in scenario.agents:
-        if not _training_folder(label, scenario):
+        if not _training(label, scenario):
             _resolve(label, scenario)
 
 
 def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
     """An entry for `agents:` that makes this agent again, or that says what it lacks for that."""
     own = author(agent)
-    if isinstance(own, Learner) and own.checkpoint:
-        return {"use": str(own.checkpoint)}
     kind = type(own)
     reference = f"{kind.__module__}:{kind.__qualname__}"
     names = {point.value: name for name, point in registered().items()}
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     if reference not in names and file and "." not in kind.__module__:
         reference = f"{Path(file).absolute()}:{kind.__qualname__}"
+    if isinstance(own, Learner) and own.checkpoint:
+        return {"use": f"{reference}@" * (reference not in names) + str(own.checkpoint)}
     entry: dict[str, Any] = {"use": names.get(reference, reference)}
     parameters = inspect.signature(kind).parameters.values() if from_instance else ()
     unrecorded = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]

@@ -14,7 +14,7 @@ from mecnet.kernels.state import State
 from mecnet.kernels.subcarriers import BANDS
 from mecnet.scenario import Scenario, StationGroup
 from mecnet.scenario.groups import Group
-from mecnet.topology.network import Network, per_node, reaches
+from mecnet.topology.network import Network, band_numbers, reaches
 from mecnet.topology.path_loss import MeanGains
 
 _BYTES_PER_ARRIVAL = 64  # while a slot's tasks are drawn
@@ -38,7 +38,7 @@ def require_memory(scenario: Scenario) -> None:
         raise ScenarioError(
             f"{scenario.runs} runs of {devices} devices with reach {reach} need about "
             f"{needed / 1e9:.0f} GB, and this machine has {total / 1e9:.0f} GB; "
-            "lower runs, count, radio.reach or tasks.queue"
+            "lower runs, count or tasks.queue, or set a lower radio.reach and route_reach"
         )
 
 
@@ -140,7 +140,6 @@ def _device_fields(scenario: Scenario, name: str) -> dict[str, float]:
         "deadline_s": workload.deadline_s[usual],
         "delay_price": scenario.cost.delay * workload.weight[usual],
         "task_class": int(usual),
-        "has_classes": len(workload.names) > 1,
         "queue_limit": group.tasks.queue,
     }
 
@@ -169,12 +168,6 @@ def _fill_resources(resources: np.ndarray, group: StationGroup) -> None:
         units, wired = subcarriers or 1, stage == layout.RELAY and bool(wire_bps)
         fields = {"units": units, "free_units": units, "whole_units": bool(subcarriers)}
         _fill(resources[..., stage], fields | {"size_hz": size_hz, "wired": wired})
-
-
-def band_numbers(scenario: Scenario) -> np.ndarray:
-    """By station; equal where access bands interfere."""
-    names = per_node(scenario.stations, lambda g: (g.access and g.access.band) or g.tier)
-    return np.unique(names, return_inverse=True)[1]
 
 
 def _fill_links(links: np.ndarray, network: Network, band: Literal["access", "backhaul"]) -> None:

@@ -1,5 +1,8 @@
 """The process that takes every slot through its steps, and asks the agent."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 import simpy
 
@@ -9,10 +12,11 @@ from mecnet.control.device_agent import learns
 from mecnet.engine.watching import Watcher
 from mecnet.engine.world import Process, World
 from mecnet.errors import UserError
-from mecnet.kernels import close_slot, specialize
-from mecnet.kernels.admission import admit, first_invalid
+from mecnet.kernels import State, close_slot, specialize
+from mecnet.kernels.admission import admit_if_valid, first_invalid
 from mecnet.kernels.disruptions import drop_cut_off
 from mecnet.kernels.granting import launch
+from mecnet.kernels.required_capacity import series_for
 from mecnet.results.recording import Recording
 
 
@@ -32,8 +36,8 @@ class Controller:
         self._failure: BaseException | None = None
         self._shape = world.state.devices.shape
         self._rows = default_rows(self._shape)
-        self._first_invalid = specialize(first_invalid, world.state, self._rows)
-        self._admit = specialize(admit, world.state, self._rows)
+        self._rpc_series = series_for(world.state)
+        self._admit = specialize(admit_if_valid, world.state, self._rows, True)
         self._launch = specialize(launch, world.state)
         self._close = specialize(close_slot, world.state)
         world.clock.env.process(self._guarded())
@@ -60,7 +64,10 @@ class Controller:
 
     def decide(self, action: Action) -> None:
         """Answer `pending`. An invalid action changes nothing, so the caller can try again."""
-        self._rows = self._valid_rows(action)
+        rows = rows_of(action, self._shape)
+        if (index := self._first_invalid(self._world.state, rows)) >= 0:
+            raise invalid(self._world.visible, rows, index)
+        self._rows = rows
         self._decided.succeed()
 
     def hand_over(self, agent: Agent) -> None:
@@ -69,11 +76,9 @@ class Controller:
         if self.pending:
             self._decided.succeed()
 
-    def _valid_rows(self, action: Action) -> np.ndarray:
-        rows = rows_of(action, self._shape)
-        if (index := self._first_invalid(self._world.state, rows)) >= 0:
-            raise invalid(self._world.visible, rows, index)
-        return rows
+    @functools.cached_property
+    def _first_invalid(self) -> Callable[[State, np.ndarray], int]:
+        return specialize(first_invalid, self._world.state, self._rows)
 
     def _guarded(self) -> Process:
         """SimPy would re-raise a copy of an agent's exception, which not every type allows."""
@@ -96,7 +101,7 @@ class Controller:
             self.deciding_slot, clock.opened = slot, True
             while world.unsettled:
                 drop_cut_off(world.state, world.unsettled.pop(), True)
-            obs = Observation(world.visible, network, slot, world.reroutes)
+            obs = Observation(world.visible, network, slot, world.reroutes, self._rpc_series)
             if self._agent is None:
                 yield self._await_decision(obs)
                 self.pending = None
@@ -105,9 +110,10 @@ class Controller:
             if self._measures_capacity and slot >= world.scenario.warmup:
                 self._recording.count_capacity(obs.capacity_rows)
             agent = self._agent
-            rows = self._rows if agent is None else self._valid_rows(agent.act(obs))
+            rows = self._rows if agent is None else rows_of(agent.act(obs), self._shape)
             obs.expire()
-            self._admit(world.state, rows)
+            if (index := self._admit(world.state, rows, agent is None)) >= 0:
+                raise invalid(world.visible, rows, index)
 
             yield clock.grant()
             self._launch(world.state)

@@ -16,6 +16,7 @@ from mecnet.engine.watching import Watcher
 from mecnet.engine.world import Process, World
 from mecnet.errors import UserError
 from mecnet.kernels import advance
+from mecnet.kernels.disruptions import drop_cut_off
 from mecnet.results.recording import Recording
 from mecnet.scenario import Scenario
 from mecnet.scenario.groups import MAX_NODES
@@ -72,6 +73,7 @@ class Interventions:
         run = self._run(run)
         state = self._world.state.copy(slice(run, run + 1))
         advance(state, 0, 0, state.devices.shape[1], self._world.clock.into_slot_s)
+        drop_cut_off(state, 0, True)  # which also counts anew what the tasks hold
         return Observation(
             state.read_only(),
             self.network.of_run(run),

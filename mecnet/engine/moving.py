@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mecnet.engine.building import band_numbers
 from mecnet.engine.draws import SlotTimes
 from mecnet.engine.world import Process, World
 from mecnet.kernels import specialize
@@ -13,7 +12,7 @@ from mecnet.kernels.disruptions import CUT_OFF, relink
 from mecnet.topology import Network
 from mecnet.topology.movement import Mover, Replay, Tracker, mover
 from mecnet.topology.nearest import Locator
-from mecnet.topology.network import locator
+from mecnet.topology.network import band_numbers, locator
 from mecnet.topology.path_loss import MeanGains
 
 _LINKS_PER_BLOCK, _MOST_SLOTS_PER_BLOCK = 1 << 17, 512

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from mecnet.control import Action, Observation, Outcome, make_agent
 from mecnet.control.device_agent import author
-from mecnet.control.registry import AgentLike, check_settings, describe
+from mecnet.control.registry import AgentLike, agent_digest, check_settings, describe
 from mecnet.engine.building import build_state, require_memory
 from mecnet.engine.controller import Controller
 from mecnet.engine.groups import start_groups
@@ -24,15 +24,18 @@ from mecnet.engine.outages import Failures
 from mecnet.engine.rate_floors import RateFloors
 from mecnet.engine.world import World
 from mecnet.errors import AgentError, UserError
+from mecnet.portable import without_folders
 from mecnet.results import Result
 from mecnet.results.recording import Recording
 from mecnet.results.streaming import StreamedTables
 from mecnet.results.summary import RECORDED, run_metrics, summary_of, uptime
 from mecnet.scenario import Scenario, ScenarioLike, load
-from mecnet.scenario.own_code import check_own_code, own_process
+from mecnet.scenario.own_code import check_own_code, own_code_digests, own_process
 from mecnet.scenario.plugins import refuse_while_loading
+from mecnet.scenario.provenance import Provenance, warn_of_changes
 from mecnet.streams import stream
 from mecnet.topology import build_network
+from mecnet.topology.reach import with_fitting_reach
 
 # Plain seeds, with their runs, stay below 2⁶³.
 _FIRST_SEEDS = {None: 0, "training": 2**63, "validation": 2**63 + 2**62 + 2**61}
@@ -58,9 +61,13 @@ class Simulation(Interventions):
     ) -> None:
         refuse_while_loading()
         self._tables, first_run = _part or (StreamedTables(None, tasks, slots), None)
-        self.scenario = self._resolved = scenario = load(scenario).with_runs(seed, runs)
+        self.scenario = scenario = load(scenario).with_runs(seed, runs)
         require_memory(scenario)
         check_own_code(scenario)
+        self._code = own_code_digests(scenario)
+        self._resolved = self._signed(scenario, self._code)
+        if scenario.leaves_reach_open:
+            require_memory(scenario := with_fitting_reach(scenario))
         if namespace not in _FIRST_SEEDS:
             raise UserError(f"namespace: expected training or validation, got {namespace!r}")
         first = _FIRST_SEEDS[namespace] + scenario.seed
@@ -90,7 +97,11 @@ class Simulation(Interventions):
         made = make_agent(agent, self.scenario)
         self._label = str(agent) if isinstance(agent, str | Path) else type(author(made)).__name__
         entry = describe(made, from_instance=not isinstance(agent, str | Path | type))
-        self._resolved = _with_agent(self.scenario, self._label, entry)
+        resolved = _with_agent(self.scenario, self._label, entry)
+        digest = agent_digest(made)
+        self._resolved = self._signed(
+            resolved, {f"agents.{resolved.agent}": digest} if digest else {}
+        )
         try:
             made.attach(self.network, self._record)
             self._controller.hand_over(made)
@@ -134,9 +145,16 @@ class Simulation(Interventions):
         metrics |= self._rate_floors.metrics() | uptime(self._world.state, scenario)
         per_run = {"run": np.arange(scenario.runs), "seed": np.array(self.network.seeds), **metrics}
         per_run |= {RECORDED + name: values for name, values in self._recording.recorded().items()}
-        summary = summary_of(self._label, scenario, self.slot, per_run, self._elapsed_s)
+        label = self._label and without_folders(self._label)
+        summary = summary_of(label, scenario, self.slot, per_run, self._elapsed_s)
         folder = self._tables.folder if self.slot == scenario.slots else None
         return Result(summary, per_run, self._resolved, folder, self._tables.temporary)
+
+    def _signed(self, scenario: Scenario, code: dict[str, str]) -> Scenario:
+        """With the provenance of this run, of which `code` has not been compared yet."""
+        if earlier := self.scenario.provenance:
+            warn_of_changes(earlier.code, code, "this scenario's result was written")
+        return scenario.model_copy(update={"provenance": Provenance(code=self._code | code)})
 
     def _start_own_processes(self) -> None:
         for number, process in enumerate(self.scenario.processes):

@@ -85,7 +85,7 @@ def _merged(parts: Sequence[Result]) -> Result:
         for key in keys
     }
     per_run["run"] = np.arange(len(per_run["run"]))
-    scenario = first.scenario.replace(runs=len(per_run["run"]))
+    scenario = first.scenario.with_runs(None, len(per_run["run"]))
     elapsed_s = max(part.summary["elapsed_s"] for part in parts)
     summary = summary_of(first.summary["agent"], scenario, scenario.slots, per_run, elapsed_s)
     return Result(summary, per_run, scenario, first.folder, first._temporary)

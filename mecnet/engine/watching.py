@@ -51,7 +51,7 @@ class Watcher:
         advance(ahead, 0, 0, state.devices.shape[1], clock.slot_s)
         past = state.log[run, self._first_row : state.runs[run]["log_rows"]]
         ends = [*self._ends(past), *self._ends(ahead.log[0, : ahead.runs[0]["log_rows"]])]
-        ends.sort(key=lambda end: (end[0], end[1].device))
+        ends.sort(key=lambda end: (end[0], *_identity(end[1])))
         self._due = collections.deque(
             (time, task)
             for time, task in ends

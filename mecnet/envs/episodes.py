@@ -39,7 +39,7 @@ class Episodes:
         self.width = len(Features.DEVICE) + self.choices * len(Features.CHOICE)
         self.action_width = self.choices + len(FRACTIONS)
         # One slot more than is played, so that the last observation is one to bootstrap from.
-        self._longer = self.scenario.replace(slots=self.scenario.slots + 1)
+        self._longer = self.scenario.with_one_more_slot()
         self._simulation: Simulation | None = None
         self.over = True
 

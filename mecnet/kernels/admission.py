@@ -59,6 +59,15 @@ def is_valid(state: State, r: int, d: int, action: Record) -> bool:
 
 
 @kernel
+def admit_if_valid(state: State, actions: np.ndarray, known_valid: bool) -> int:
+    """`first_invalid`, and `admit` if none is. In a small network a call costs more than both."""
+    index = -1 if known_valid else first_invalid(state, actions)
+    if index < 0:
+        admit(state, actions)
+    return index
+
+
+@kernel
 def admit(state: State, actions: np.ndarray) -> None:
     """Take valid `actions`, oldest task first, and queue the admitted at their resources."""
     devices = state.devices.shape[1]

@@ -6,7 +6,7 @@ other. Each is walked on its own from one event to the next, which gives exact f
 
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import time_left_s
-from mecnet.kernels.queues import put_waiting, shorten_queue, waiting_task
+from mecnet.kernels.queues import next_due, queued_task, remove_queued
 from mecnet.kernels.stages import next_stage, paying_station, stage_pace, stage_work
 from mecnet.kernels.state import (
     COMPLETED,
@@ -15,6 +15,7 @@ from mecnet.kernels.state import (
     ENERGY,
     IN_FLIGHT,
     NO_TASK,
+    NOWHERE,
     TOLERANCE,
     Record,
     State,
@@ -28,9 +29,9 @@ def advance(state: State, r: int, first: int, stop: int, until_s: float) -> None
     for d in range(first, stop):
         device = state.devices[r, d]
         if device.clock_s < until_s:
-            if device.waiting and device.has_classes:
-                _wait_each(state, r, d, until_s)
-            elif device.waiting:
+            if device.waiting > 1:
+                _wait_behind(state, r, d, until_s)
+            if device.waiting:
                 _wait(state, r, d, until_s)
             if device.first_task != NO_TASK:
                 _work(state, r, device, until_s)
@@ -50,31 +51,27 @@ def add_idle_helpers(state: State, r: int, s: int, more: int, now_s: float) -> N
 
 @inline
 def _wait(state: State, r: int, d: int, until_s: float) -> None:
-    """Where tasks are alike, they fall due in the order of the queue."""
+    """The oldest task, after those behind it: one that then takes its place is not due."""
     run, device = state.runs[r], state.devices[r, d]
-    while device.waiting:
-        due_s = time_left_s(run, device, device.task_arrived_slot)
-        if due_s > until_s + TOLERANCE * run.slot_s:
-            break
-        due_s = min(due_s, until_s)
-        device.cost += device.delay_price * (due_s - device.clock_s)
-        drop_oldest(state, r, d, DEADLINE, due_s)
-    device.cost += device.delay_price * device.waiting * (until_s - device.clock_s)
+    due_s = time_left_s(run, device, device.task_arrived_slot)
+    device.cost += device.delay_price * (min(due_s, until_s) - device.clock_s)
+    if due_s <= until_s + TOLERANCE * run.slot_s:
+        drop_oldest(state, r, d, DEADLINE, min(due_s, until_s))
 
 
 @kernel
-def _wait_each(state: State, r: int, d: int, until_s: float) -> None:
-    run, device, kept = state.runs[r], state.devices[r, d], 0
-    for position in range(device.waiting):
-        task = waiting_task(state, r, d, position)
+def _wait_behind(state: State, r: int, d: int, until_s: float) -> None:
+    run, device = state.runs[r], state.devices[r, d]
+    place = next_due(state, r, d, NOWHERE, run.slot)
+    while place != NOWHERE:
+        task = queued_task(state.queue[r, place, d])
         due_s = time_left_s(run, task, task.arrived_slot)
-        device.cost += task.delay_price * (min(due_s, until_s) - device.clock_s)
-        if due_s > until_s + TOLERANCE * run.slot_s:
-            put_waiting(state, r, d, kept, task)
-            kept += 1
-        else:
+        if due_s <= until_s + TOLERANCE * run.slot_s:
+            device.cost += task.delay_price * (min(due_s, until_s) - device.clock_s)
             end_unstarted(state, r, d, task, DEADLINE, min(due_s, until_s))
-    shorten_queue(device, kept)
+            remove_queued(state, r, d, place)
+        place = next_due(state, r, d, place, run.slot)
+    device.cost += device.queue_delay_price * (until_s - device.clock_s)
 
 
 @inline

@@ -12,15 +12,12 @@ from mecnet.kernels.formulas import (
     rate_bps,
     server_speed_hz,
     snr_per_watt,
-    time_left_s,
 )
 from mecnet.kernels.optima import snr_for_time
 from mecnet.kernels.planning import offer_now
-from mecnet.kernels.queues import waiting_task
+from mecnet.kernels.required_capacity import required_hz
 from mecnet.kernels.routes import Route, route_at, route_count, route_exists
 from mecnet.kernels.state import (
-    LOCAL,
-    NO_TASK,
     NOWHERE,
     RELAY,
     SERVE,
@@ -38,8 +35,11 @@ _SPLIT_STEPS = 24
 
 
 @kernel
-def measure_capacity(state: State, rows: np.ndarray) -> None:
-    """Fill CAPACITY rows. A device has one radio, so its APC is that of its best route."""
+def measure_capacity(state: State, rows: np.ndarray, series: np.ndarray) -> None:
+    """Fill CAPACITY rows. A device has one radio, so its APC is that of its best route.
+
+    `series` is as for `required_hz`.
+    """
     for r in range(rows.shape[0]):
         for d in range(rows.shape[1]):
             device, row = state.devices[r, d], rows[r, d]
@@ -49,7 +49,7 @@ def measure_capacity(state: State, rows: np.ndarray) -> None:
             for number in range(route_count(state)):
                 if route_exists(state, r, d, number):
                     _try_route(state, r, d, number, alone_hz, row)
-            row.rpc_hz = _required_hz(state, r, d)
+            row.rpc_hz = required_hz(state, r, d, series)
 
 
 @inline
@@ -106,22 +106,3 @@ def _try_route(state: State, r: int, d: int, number: int, alone_hz: float, row: 
 def _total_hz(device: Record, granted_hz: float, per_watt: float, power_w: float) -> float:
     local_hz = frequency_within_hz(device.kappa, device.power_budget_w - power_w, device.cpu_hz)
     return local_hz + rate_bps(granted_hz, power_w * per_watt) * device.cycles_per_bit
-
-
-@inline
-def _required_hz(state: State, r: int, d: int) -> float:
-    """Cycles left over time left, summed over a device's unfinished tasks."""
-    run, device = state.runs[r], state.devices[r, d]
-    total_hz, row = 0.0, device.first_task
-    for position in range(device.waiting):
-        waiting = waiting_task(state, r, d, position)
-        left_s = time_left_s(run, waiting, waiting.arrived_slot) - device.clock_s
-        total_hz += waiting.bits * waiting.cycles_per_bit / left_s
-    while row != NO_TASK:
-        task = state.tasks[r, row]
-        cycles = task.bits * task.cycles_per_bit if task.stage < SERVE else 0.0
-        if task.stage in (SERVE, LOCAL):
-            cycles = task.work_left
-        total_hz += cycles / (time_left_s(run, task, task.arrived_slot) - device.clock_s)
-        row = task.next_task
-    return total_hz

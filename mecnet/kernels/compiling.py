@@ -1,16 +1,13 @@
 """The one way that functions are compiled."""
 
-import contextlib
-import functools
-import hashlib
-import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core.registry import CPUDispatcher
+
+from mecnet.kernels.disk_cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -83,17 +80,6 @@ def _compile(function: Function, **options: bool) -> Function:
     shared = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     compiled = _Entry(function, targetoptions=shared | {"nogil": True})
     compiled.callee = _Callee(function, targetoptions=shared | {"no_cpython_wrapper": True})
-    # With no writable folder, or no source file, compile each time rather than fail.
-    with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
-        # numba looks only at the function's own file, and would miss a change in one it calls.
-        folders = (Path(__file__).parent, Path(inspect.getfile(function)).parent)
-        index = compiled._cache._cache_file
-        index._source_stamp = (index._source_stamp, *map(_digest, folders))
+    compiled._cache = DiskCache(function, stores=True)
+    compiled.callee._cache = DiskCache(function, stores=False)
     return compiled
-
-
-@functools.cache
-def _digest(folder: Path) -> bytes:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")) if path.is_file())
-    return hashlib.sha256(b"".join(sources)).digest()

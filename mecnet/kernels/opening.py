@@ -6,7 +6,7 @@ Draws are shaped (runs, slots, nodes[, reach]), and this slot's are at index `at
 import numpy as np
 
 from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.queues import oldest_task, put_waiting
+from mecnet.kernels.queues import enqueue, oldest_task
 from mecnet.kernels.state import QUEUE_FULL, State, Waiting, record
 from mecnet.kernels.tasks import end_unstarted
 
@@ -73,8 +73,7 @@ def _arrive(state: State, r: int, d: int, task: Waiting) -> None:
     run.arrived += run.slot >= run.warmup
     device.arrived += 1
     if device.waiting < device.queue_limit:
-        put_waiting(state, r, d, device.waiting, task)
-        device.waiting += 1
+        enqueue(state, r, d, task)
     else:
         end_unstarted(state, r, d, task, QUEUE_FULL, 0.0)
 

@@ -38,9 +38,13 @@ DELAY_BINS = (LONGEST_OCTAVE - SHORTEST_OCTAVE) * BINS_PER_OCTAVE
 UNCOUNTED_DELAYS = 500
 
 
+class _Record(np.record):  # type: ignore[misc]
+    device = property(lambda row: row["device"])  # which numpy's own attribute would hide
+
+
 def record(**fields: Any) -> np.dtype:
     """A dtype whose elements have `fields` as attributes, in numba and in Python alike."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+    return np.dtype((_Record, np.dtype(list(fields.items()), align=True)))
 
 
 RUN = record(
@@ -86,7 +90,7 @@ DEVICE = record(
     probability="f8",  # or, where several tasks can arrive in a slot, their mean number
     energy_price="f8",
     queue_limit="i4",
-    # The oldest waiting task is here; those behind it are in `queue`, from queue_start on.
+    # The oldest waiting task is here; those behind it are in `queue`: see `queues`.
     waiting="i4",
     task_bits="f8",
     task_arrived_slot="i8",
@@ -95,8 +99,12 @@ DEVICE = record(
     delay_price="f8",  # per second
     task_class="i4",
     task_sequence="i4",
-    queue_start="i4",
+    queue_front="i4",
+    queue_back="i4",
+    queue_spare="i4",  # the first of the places that have been used and are free
+    queue_places="i4",  # how many have been used since it was last empty
     first_task="i4",
+    queue_delay_price="f8",  # of those behind the oldest, together
     battery_j="f8",
     harvest_j="f8",
     store_share="f8",
@@ -111,7 +119,6 @@ DEVICE = record(
     arrived="i4",
     cpu_busy="?",
     radio_busy="?",
-    has_classes="?",
     x_m="f8",
     y_m="f8",
 )
@@ -179,6 +186,9 @@ WAITING = record(
     delay_price="f8",
     task_class="i4",
     sequence="i4",
+    ahead="i4",
+    behind="i4",
+    urgency="i8",
 )
 
 TASK = record(

@@ -6,7 +6,7 @@ import numpy as np
 
 from mecnet.kernels.compiling import inline, kernel
 from mecnet.kernels.formulas import age_s, drop_cost
-from mecnet.kernels.queues import dequeue, oldest_task, waiting_task, write_waiting
+from mecnet.kernels.queues import dequeue, holds_task, oldest_task, queued_task, write_waiting
 from mecnet.kernels.state import (
     BINS_PER_OCTAVE,
     COMPLETED,
@@ -122,22 +122,28 @@ def take_stock(state: State, counts: np.ndarray) -> None:
             task = state.tasks[r, row]
             counts[r] += task.running and task.arrived_slot >= run.warmup
         for d in range(state.devices.shape[1]):
-            for position in range(state.devices[r, d].waiting):
-                counts[r] += waiting_task(state, r, d, position).arrived_slot >= run.warmup
+            device = state.devices[r, d]
+            counts[r] += device.waiting > 0 and device.task_arrived_slot >= run.warmup
+            for place in range(device.queue_places):
+                queued = state.queue[r, place, d]
+                counts[r] += holds_task(queued) and queued.arrived_slot >= run.warmup
 
 
 @kernel
-def log_in_flight(state: State, position: int) -> None:
-    """Log the tasks that wait at `position`, and with position 0 the running ones too.
+def log_in_flight(state: State, place: int) -> None:
+    """Log the tasks at one place of the queues; for NOWHERE, the oldest and the running ones.
 
-    One position at a time, so that the log needs no more room than during a slot.
+    One place at a time, so that the log needs no more room than during a slot.
     """
     for r in range(state.runs.shape[0]):
         run = state.runs[r]
-        for row in range(run.task_rows if position == 0 else 0):
+        for row in range(run.task_rows if place == NOWHERE else 0):
             if state.tasks[r, row].running:
                 state.log[r, run.log_rows] = state.tasks[r, row]
                 run.log_rows += 1
         for d in range(state.devices.shape[1]):
-            if position < state.devices[r, d].waiting:
-                end_unstarted(state, r, d, waiting_task(state, r, d, position), IN_FLIGHT, 0.0)
+            device = state.devices[r, d]
+            if place == NOWHERE and device.waiting:
+                end_unstarted(state, r, d, oldest_task(device), IN_FLIGHT, 0.0)
+            elif 0 <= place < device.queue_places and holds_task(state.queue[r, place, d]):
+                end_unstarted(state, r, d, queued_task(state.queue[r, place, d]), IN_FLIGHT, 0.0)

@@ -10,6 +10,7 @@ from mecnet.results.summary import PERCENTILES, RECORDED
 NAMES = {
     "cost_per_task": "Cost per task",
     "cost_per_slot": "Cost per slot",
+    "completion_ratio": "Completed tasks",
     "drop_ratio": "Dropped tasks",
     "mean_delay_s": "Mean delay",
     "energy_j": "Energy drawn",

@@ -1,7 +1,6 @@
 """The result folder, which appears whole or not at all."""
 
 import contextlib
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,57 +8,68 @@ from pathlib import Path
 
 import numpy as np
 
+from mecnet.control.checkpoints import RECORD as TRAINING
 from mecnet.errors import UserError
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, SUMMARY_FILE, TABLES, Result
 from mecnet.results.streaming import write_table
+from mecnet.results.study import RECORD as STUDY
 from mecnet.results.summary import bin_delay_s
 from mecnet.results.tables import Columns, position_columns
-from mecnet.scenario.writer import DATA_COPY, write_scenario
-from mecnet.storing import PARTIAL
+from mecnet.scenario.writer import DATA_COPY, SCENARIO, write_scenario
+from mecnet.storing import PARTIAL, claimed, is_taken, remove_partial, writing
 from mecnet.topology import Network
 
 REPORT = "report.html"
 REPORT_MARK = '<meta name="generator" content="mecnet">'
 _TABLE_FILES = [f"{name}.parquet" for name in TABLES]
-_LITTER = (PARTIAL, ".DS_Store")
+_OTHER_KINDS = {STUDY: "a comparison or a sweep", TRAINING: "a training"}
 
 
 @contextlib.contextmanager
 def staged(out: Path, overwrite: bool) -> Iterator[Path]:
     """A hidden folder whose files move to `out` if the block ends well, the summary last."""
-    created = not os.path.lexists(out)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        if not overwrite and is_taken(out):
-            raise UserError(f"{out} is not empty; choose another folder, or ask to overwrite")
-        if (out / "scenario.yaml").exists() and not (out / "runs.parquet").exists():
-            raise UserError(f"{out} holds a scenario.yaml that no run wrote; choose another folder")
-        stage = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=out))
-    except OSError as error:
-        raise UserError(f"cannot use {out} as a result folder: {error.strerror}") from None
-    try:
-        yield stage
-    except BaseException:
-        shutil.rmtree(stage)
-        if created:
-            with contextlib.suppress(OSError):
-                out.rmdir()
-        raise
+    with claimed(out):
+        _require_free(out, overwrite)
+        remove_partial(out)
+        with writing(out):
+            stage = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=out))
+        try:
+            yield stage
+        except BaseException:
+            shutil.rmtree(stage)
+            raise
+        if not overwrite and any(map(_is_of_a_result, out.iterdir())):
+            kept = stage.rename(out / stage.name.replace(PARTIAL, "result-"))
+            raise UserError(f"something else wrote to {out} meanwhile; this result is in {kept}")
+        (out / SUMMARY).unlink(missing_ok=True)
+        remove_report(out)
+        for old in sorted(filter(_is_of_a_result, out.iterdir()), key=_order_of_moving)[::-1]:
+            old.unlink()  # none may pass for the new one's
+        # After a kill in between, no `SCENARIO` is there without the runs that mark it as ours.
+        for file in sorted(stage.iterdir(), key=_order_of_moving):
+            file.replace(out / file.name)
+        stage.rmdir()
+
+
+def _require_free(out: Path, overwrite: bool) -> None:
+    for mark, kind in _OTHER_KINDS.items():
+        if (out / mark).exists():
+            raise UserError(
+                f"{out} holds {kind}, which a run never replaces; choose another folder"
+            )
     if not overwrite and is_taken(out):
-        raise UserError(f"something else wrote to {out} meanwhile; this result is in {stage}")
-    (out / SUMMARY).unlink(missing_ok=True)
-    remove_report(out)
-    for old in list(out.iterdir()):  # none of an earlier result may pass for the new one's
-        if old.name in _TABLE_FILES or DATA_COPY.fullmatch(old.name):
-            old.unlink()
-    for file in sorted(stage.iterdir(), key=lambda file: file.name == SUMMARY):
-        file.replace(out / file.name)
-    stage.rmdir()
+        raise UserError(f"{out} is not empty; choose another folder, or ask to overwrite")
+    if (out / SCENARIO).exists() and not (out / "runs.parquet").exists():
+        raise UserError(f"{out} holds a {SCENARIO} that no run wrote; choose another folder")
 
 
-def is_taken(out: Path) -> bool:
-    return any(not path.name.startswith(_LITTER) for path in out.iterdir())
+def _order_of_moving(path: Path) -> tuple[bool, bool]:
+    return path.name == SUMMARY, path.name == SCENARIO
+
+
+def _is_of_a_result(path: Path) -> bool:
+    return path.name in (SUMMARY, SCENARIO, *_TABLE_FILES) or bool(DATA_COPY.fullmatch(path.name))
 
 
 def is_own_report(path: Path) -> bool:
@@ -83,8 +93,8 @@ def write_result(
     delay_counts: np.ndarray,
     frames: Frames,
 ) -> None:
-    """Write all but the streamed tables."""
-    write_scenario(result.scenario, folder / "scenario.yaml")
+    """Write all but the streamed tables, into the folder that `staged` gave."""
+    write_scenario(result.scenario, folder / SCENARIO, home=folder.parent)
     write_table(folder / "positions.parquet", position_columns(networks))
     write_table(folder / "runs.parquet", result.per_run)
     write_table(folder / "frames.parquet", frames.columns())

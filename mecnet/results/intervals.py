@@ -1,11 +1,15 @@
 """Means and paired differences over runs and trainings, with 95 % intervals."""
 
+import collections
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+from mecnet.results.ranking import is_flattered, leaves_work_undone
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,14 +69,39 @@ def summarize_runs(
         if len(rows) == np.prod(shapes[key[1]])
     }
     statistics = np.full((len(blocks), len(_STATISTICS), len(metrics)), np.nan)
-    for own, ((point, agent), block) in zip(statistics, blocks.items(), strict=True):
+    for own, block in zip(statistics, blocks.values(), strict=True):
         own[:2] = estimate(block)
+    undone = _undone(dict(zip(blocks, statistics[:, 0], strict=True)), list(metrics))
+    flattered = np.array(list(map(is_flattered, metrics)))
+    for own, ((point, agent), block) in zip(statistics, blocks.items(), strict=True):
         if agent != baseline and (point, baseline) in blocks:
             own[2:4] = estimate(block, blocks[point, baseline])
-        if agent != BOUND and (bound := blocks.get((point, BOUND))) is not None:
+            favoured = np.where(own[2] < 0, (point, agent) in undone, (point, baseline) in undone)
+            own[2:4, flattered & favoured & (agent != BOUND)] = np.nan
+        if (
+            agent != BOUND
+            and (point, agent) not in undone
+            and (bound := blocks.get((point, BOUND))) is not None
+        ):
             least = estimate(bound)[0]
             own[4:] = estimate(block, bound) / np.where(least > 0, least, np.nan)
     firsts = np.repeat([groups[key][0] for key in blocks], len(metrics)).astype(int)
     table = runs.iloc[firsts][[*axes, "agent"]].assign(metric=np.tile(metrics, len(blocks)))
     table = table.assign(**{name: statistics[:, i].ravel() for i, name in enumerate(_STATISTICS)})
+    table = table.assign(ranked=np.repeat([key not in undone for key in blocks], len(metrics)))
     return table[table["mean"].notna()].reset_index(drop=True)
+
+
+def _undone(means: dict[tuple[int, str], np.ndarray], metrics: list[str]) -> set[tuple[int, str]]:
+    """The points and agents that leave work undone, from their means of `metrics`."""
+    rivals = collections.defaultdict(list)
+    for key in means if "completion_ratio" in metrics else ():
+        rivals[key[0]].append(key)
+    undone: set[tuple[int, str]] = set()
+    for keys in rivals.values():
+        shares = (
+            np.array([means[key][metrics.index(name)] for key in keys])
+            for name in ("completion_ratio", "drop_ratio")
+        )
+        undone.update(itertools.compress(keys, leaves_work_undone(*shares)))
+    return undone

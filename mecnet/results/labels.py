@@ -19,6 +19,7 @@ _ROWS = {
     "dropped": ("dropped", 1),
     **{f"dropped_{why}": (f"  {why}", 1) for why in DROP_REASONS},
     "in_flight": ("in flight", 1),
+    "completion_ratio": ("completed (%)", 100),
     "drop_ratio": ("drop ratio (%)", 100),
     "mean_delay_s": ("mean delay (ms)", 1e3),
     **{f"delay_p{p}_s": (f"  {p}th percentile", 1e3) for p in PERCENTILES},

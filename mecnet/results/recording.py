@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from mecnet.errors import AgentError
 from mecnet.kernels import State
-from mecnet.kernels.state import TASK
+from mecnet.kernels.state import NOWHERE, TASK
 from mecnet.kernels.tasks import log_in_flight
 from mecnet.results.streaming import StreamedTables
 from mecnet.results.tables import Columns, slot_columns, task_columns
@@ -126,8 +126,8 @@ class Recording:
         self.take_slots(state, slot)
         self.take_tasks(state)
         if "tasks" in self._files:
-            for position in range(max(state.devices["waiting"].max(), 1)):
-                log_in_flight(state, position)
+            for place in range(NOWHERE, state.devices["queue_places"].max()):
+                log_in_flight(state, place)
                 if state.runs["log_rows"].max() + state.devices.shape[1] > state.log.shape[1]:
                     self.take_tasks(state)
             self.take_tasks(state)

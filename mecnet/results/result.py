@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mecnet.errors import UserError
+from mecnet.results.summary import mean_and_interval, ratio
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario, load
 from mecnet.storing import RecordFile
@@ -101,7 +102,7 @@ class Result:
         return _read_table(self.folder, name)
 
     def __repr__(self) -> str:
-        shown = ("agent", "runs", "cost_per_task", "drop_ratio", "mean_delay_s")
+        shown = ("agent", "runs", "cost_per_task", "completion_ratio", "drop_ratio", "mean_delay_s")
         return f"Result({', '.join(f'{key}={self.summary[key]!r}' for key in shown)})"
 
 
@@ -110,7 +111,12 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
     path = Path(folder).expanduser().absolute()
     summary = SUMMARY_FILE.read(path)
     per_run = {name: column.to_numpy() for name, column in _read_table(path, "runs").items()}
-    return Result(summary, per_run, None, path)
+    result = Result(summary, per_run, None, path)
+    if "completion_ratio" not in per_run:  # 0.1 did not store it
+        per_run["completion_ratio"] = ratio(per_run["completed"], per_run["arrived"])
+        mean, half_width = mean_and_interval(per_run["completion_ratio"])
+        summary["completion_ratio"], summary["ci95"]["completion_ratio"] = mean, half_width
+    return result
 
 
 def _read_table(folder: Path, name: str) -> "pd.DataFrame":

@@ -1,5 +1,6 @@
 """Parquet files that grow as a run goes on."""
 
+import contextlib
 import tempfile
 import threading
 from collections.abc import Collection
@@ -10,6 +11,7 @@ import numpy as np
 
 from mecnet.errors import UserError
 from mecnet.results.tables import FORMAT, LABELS, MAY_BE_NULL, Columns
+from mecnet.storing import writing
 
 
 class TableFile:
@@ -28,7 +30,7 @@ class TableFile:
         arrays = {name: _arrow(name, values, name in nullable) for name, values in columns.items()}
         fields = [pa.field(name, array.type, name in nullable) for name, array in arrays.items()]
         table = pa.table(arrays, pa.schema(fields, {"mecnet_format": str(FORMAT)}))
-        with self._lock:
+        with self._lock, writing(self._path):
             if self._writer is None:
                 # Dictionaries of numbers, and statistics, would each add a fifth to the time.
                 texts = [f.name for f in fields if not pa.types.is_primitive(f.type)]
@@ -42,7 +44,7 @@ class TableFile:
             self._writer.write_table(table)
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, writing(self._path):
             if self._writer is not None:
                 self._writer.close()
 
@@ -86,5 +88,6 @@ class StreamedTables:
                 self.files[name] = TableFile(folder / f"{name}.parquet", nullable)
 
     def close(self) -> None:
-        for file in self.files.values():
-            file.close()
+        with contextlib.ExitStack() as stack:  # all of them, even if one fails
+            for file in self.files.values():
+                stack.callback(file.close)

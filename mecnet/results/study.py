@@ -6,6 +6,13 @@
     finished    false until the tables are whole
     kind        "comparison" or "sweep"
     name, title
+    mecnet_version, libraries
+    code        a digest of the user's own code, by the scenario's key or the agent's label
+    scenario    its name, if it came from a file; `scenario.yaml` has every value
+    set         the overrides; `steps` has those of each axis's values
+    agent_settings  by label, at the first point
+    identity    digests that tell this study from another of its name
+    bound       whether it was asked for; `no_bound` has the reasons where there is none
     agents      their labels, in order; `learners` are those of them that were trained here
     paths       the labels that name a file or a folder, which tables shorten
     baseline    the agent that differences are taken from
@@ -21,7 +28,8 @@ key, and `agent`, where `"lower bound"` stands for the bound. Numbers are in SI 
 
     runs        a row per run: `training_seed` (null but for learners), `seed`, and every metric
     summary     a row per `metric`: `mean`, `difference` from the baseline, and `gap` above the
-                bound as a part of it; with half-widths `ci95`, `difference_ci95` and `gap_ci95`
+                bound as a part of it; with half-widths `ci95`, `difference_ci95` and `gap_ci95`.
+                `ranked` is false for an agent that leaves its work undone: see `ranking`
     curves      a row per evaluation in training: `training_seed`, `trained_slots`, and validation
                 metrics. The axes are null for a training that serves several points
     timings     `decision_s` per run and slot; `elapsed_s` and `training_s` in all
@@ -37,6 +45,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from mecnet.errors import UserError, suggest
+from mecnet.results import ranking
 from mecnet.results.captions import caption, spelt
 from mecnet.results.intervals import BOUND, summarize_runs
 from mecnet.storing import RecordFile
@@ -83,7 +92,10 @@ class Study:
         self.axes = [Axis(**axis) for axis in record["axes"]]
         self.keys = [axis.key for axis in self.axes]
         self.runs, self.curves, self.timings = tables["runs"], tables["curves"], tables["timings"]
-        self.summary = tables["summary"] if "summary" in tables else self.against(self.baseline)
+        if "completion_ratio" not in self.runs:  # 0.1 did not store it
+            self.runs = self.runs.assign(completion_ratio=self.runs.completed / self.runs.arrived)
+        current = "ranked" in tables.get("summary", ())
+        self.summary = tables["summary"] if current else self.against(self.baseline)
 
     @classmethod
     def read(cls, folder: str | os.PathLike[str]) -> Self:
@@ -133,6 +145,20 @@ class Study:
         }
 
     @property
+    def marked_names(self) -> dict[str, str]:
+        """`names`, with a mark on those that leave work undone at any point."""
+        undone = set(self.summary.agent[~self.summary.ranked])
+        return {
+            agent: name + ranking.MARK * (agent in undone) for agent, name in self.names.items()
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that go under the table."""
+        absent = [f"No lower bound: {reason}." for reason in self.record.get("no_bound", ())]
+        return [ranking.NOTE] * (not self.summary.ranked.all()) + absent
+
+    @property
     def method(self) -> str:
         """A sentence on what the numbers are."""
         runs, learners = self.record["runs"], self.record["learners"]
@@ -145,10 +171,11 @@ class Study:
     def text_table(self, timed: bool = False) -> tuple[list[str], list[list[str]]]:
         """A header and rows for people. Differences are paired, and of the first metric."""
         index, names = [*self.keys, "agent"], self.names
-        rows = self.summary[index].drop_duplicates()
+        rows = self.summary[[*index, "ranked"]].drop_duplicates()
         columns = [(axis.title, list(map(axis.text, rows[axis.key]))) for axis in self.axes]
-        columns.append(("Agent", [names[agent] for agent in rows.agent]))
-        for metric in self.metrics:
+        marks = np.where(rows.ranked, "", ranking.MARK)
+        columns.append(("Agent", [names[a] + m for a, m in zip(rows.agent, marks, strict=True)]))
+        for metric in dict.fromkeys([self.metrics[0], "completion_ratio", *self.metrics]):
             own = rows.merge(self.of(metric), "left", index)
             title, factor = caption(metric, own["mean"])
             columns.append((title, spelt(factor * own["mean"], factor * own.ci95)))

@@ -19,6 +19,7 @@ from mecnet.kernels.tasks import take_stock
 from mecnet.results.intervals import half_width_of
 from mecnet.results.tables import FORMAT
 from mecnet.scenario import Scenario
+from mecnet.version import VERSION
 
 PERCENTILES = (50, 95, 99)
 RUN_LABELS = ("run", "seed")  # the entries of `per_run` that are not metrics
@@ -37,6 +38,7 @@ def run_metrics(state: State) -> dict[str, np.ndarray]:
         "completed": completed,
         "dropped": dropped.sum(axis=1),
         "in_flight": in_flight,
+        "completion_ratio": ratio(completed, arrived),
         "drop_ratio": ratio(dropped.sum(axis=1), arrived),
         "mean_delay_s": ratio(runs["delay_s"], completed),
         **_delay_percentiles(state),
@@ -111,6 +113,7 @@ def summary_of(
     recorded = {key.removeprefix(RECORDED): values for key, values in own.items()}
     return {
         "format": FORMAT,
+        "mecnet_version": VERSION,
         "agent": agent,
         "seed": scenario.seed,
         "runs": scenario.runs,

@@ -1,5 +1,6 @@
 """Finding a scenario, and applying `extends` and overrides to it."""
 
+import functools
 import importlib.resources
 import os
 from collections.abc import Iterable, Mapping
@@ -7,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mecnet.errors import ScenarioError, nearest
+from mecnet.portable import absolute_path
 from mecnet.scenario.files import read_bytes
 from mecnet.scenario.kinds import MODELS
+from mecnet.scenario.migrations import as_first_run
 from mecnet.scenario.nodes import Node, merge, override
+from mecnet.scenario.plugins import map_paths
 from mecnet.scenario.schema import FORMAT, Scenario
 from mecnet.scenario.strict import validate
 from mecnet.scenario.yaml_reader import read_yaml
@@ -52,7 +56,9 @@ def load_with(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> 
     root = read_tree(scenario, overrides)
     loaded = validate(Scenario, root)
     loaded._written = root
-    return loaded
+    earlier = scenario.overrides if isinstance(scenario, Scenario) else {}
+    loaded._overrides = earlier | {key: node.plain() for key, node in overrides}
+    return as_first_run(loaded)
 
 
 def read_tree(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> Node:
@@ -124,6 +130,7 @@ class _Extender:
 
 def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
     """Make paths absolute, since they are relative to the file that holds them."""
+    anchor = functools.partial(absolute_path, folder=folder)
     match path, node.value:
         case _, dict(entries):
             anchored = {k: _anchor_paths(v, folder, (*path, k)) for k, v in entries.items()}
@@ -136,15 +143,10 @@ def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
             )
             return node._replace(value=[_anchor_paths(item, folder, path) for item in whole])
         case ("stations" | "devices", *_, section, "file"), str() | os.PathLike():
-            is_path = section == "place" or section in MODELS
-        case ("agent",) | ("agents", _, "use"), str(name):
-            is_path = ".py:" in name or "/" in name
-        case ("processes", "use"), str(name):
-            is_path = ".py:" in name
-        case (*_, section, "model"), str(name):
-            is_path = section in MODELS and ".py:" in name
-        case _:
-            is_path = False
-    if not is_path:
-        return node
-    return node._replace(value=str((folder / Path(node.value).expanduser()).absolute()))
+            if section == "place" or section in MODELS:
+                return node._replace(value=anchor(node.value))
+        case ("agent",) | ("agents", _, "use") | ("processes", "use"), str(name):
+            return node._replace(value=map_paths(name, anchor))
+        case (*_, section, "model"), str(name) if section in MODELS and ".py:" in name:
+            return node._replace(value=map_paths(name, anchor))
+    return node

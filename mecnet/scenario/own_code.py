@@ -10,6 +10,7 @@ from mecnet.scenario.nodes import Key, Node
 from mecnet.scenario.plugins import find_member
 from mecnet.scenario.schema import OwnProcess, Scenario
 from mecnet.scenario.strict import validate
+from mecnet.sources import code_digest
 
 
 def check_own_code(scenario: Scenario) -> None:
@@ -25,6 +26,15 @@ def check_own_code(scenario: Scenario) -> None:
     for number, process in enumerate(scenario.processes):
         with _blaming(scenario, ("processes", number)):
             own_process(process)
+
+
+def own_code_digests(scenario: Scenario) -> dict[str, str]:
+    """Of the user's models and processes, by their keys."""
+    code: dict[str, Any] = {
+        ".".join(k): each.own_class() for k, each in scenario.sections.items() if each.is_own
+    }
+    code |= {f"processes.{n}": own_process(each) for n, each in enumerate(scenario.processes)}
+    return {key: digest for key in code if (digest := code_digest(code[key]))}
 
 
 def own_process(process: OwnProcess) -> Callable[..., Any]:

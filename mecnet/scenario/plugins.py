@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import importlib
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -52,6 +53,25 @@ def file_of(reference: str) -> Path | None:
     return Path(source) if source.endswith(".py") else None
 
 
+def split_weights(name: str) -> tuple[str | None, str]:
+    """The two parts of `file.py:Class@folder`; of any other name, None and the name."""
+    match = re.fullmatch(r"(.+?:[^\W\d][\w.<>]*)@(.+)", name)
+    return (match[1], match[2]) if match else (None, name)
+
+
+def map_paths(name: str, change: Callable[[str], str]) -> str:
+    """`change` the paths in the name of an agent, a model or a process."""
+    learner, rest = split_weights(name)
+    if learner:
+        return f"{map_paths(learner, change)}@{change(rest)}"
+    return change(name) if ".py:" in name or "/" in name or Path(name).is_absolute() else name
+
+
+def is_plugin(module: str) -> bool:
+    """Whether a module was loaded as `file.py:Name`."""
+    return module.startswith(_PLUGIN_PREFIX)
+
+
 def find_member(
     reference: str, noun: str, fits: Callable[[Any], bool], mistake: type[UserError]
 ) -> Any:
@@ -69,7 +89,7 @@ def find_member(
 def refuse_while_loading() -> None:
     """A script that defines a plug-in and runs it would run again whenever that is loaded."""
     for frame, _ in traceback.walk_stack(None):
-        loading = frame.f_globals.get("__name__", "").startswith(_PLUGIN_PREFIX)
+        loading = is_plugin(frame.f_globals.get("__name__", ""))
         if loading and frame.f_code.co_name == "<module>":
             raise AgentError(
                 "this file starts a simulation while it is being loaded; "

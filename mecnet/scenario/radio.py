@@ -11,12 +11,12 @@ from mecnet.scenario.sections import Frequency, Section, model_field
 from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
 from mecnet.scenario.units import POSITIVE, Number, Whole
 
-MAX_FADING_SUBCARRIERS = 4096
+MAX_FADING_SUBCARRIERS, MAX_ROUTE_REACH = 4096, 1024
 # Far stations matter for interference, and hardly as routes: see docs/validation.md.
-DEFAULT_REACH, DEFAULT_ROUTE_REACH = 48, 8
+LEAST_DEFAULT_REACH, DEFAULT_ROUTE_REACH = 48, 8
 
 Subcarriers = Annotated[Whole, Field(ge=1, le=65536)]
-Reach = Annotated[Whole, Field(ge=1, le=1024)]
+Reach = Annotated[Whole, Field(ge=1, le=MAX_ROUTE_REACH)]
 Rate = Annotated[units.BitsPerSecond, POSITIVE]
 
 
@@ -62,8 +62,8 @@ class Radio(Strict):
     noise: units.WattsPerHertz = Field(10**-20.4, description="Noise density: -174 dBm/Hz.")
     interference: bool = Field(True, description="Between cells that share a band.")
     propagation: bool = Field(True, description="Count the round trip at the speed of light.")
-    reach: Reach | None = Field(
-        None, description=f"Nearest stations that hear a device; {DEFAULT_REACH} if absent."
+    reach: Annotated[Whole, Field(ge=1)] | None = Field(
+        None, description="Nearest stations that hear a device; if absent, as many as matter."
     )
     route_reach: Reach | None = Field(
         None,
@@ -82,6 +82,9 @@ class Radio(Strict):
                 raise KeyProblem([key], "needs `fading`: rayleigh or rician")
         if self.reach and self.usable > self.reach:
             raise KeyProblem(["route_reach"], f"expected at most `reach`, {self.reach}")
+        if self.usable > MAX_ROUTE_REACH:
+            problem = f"required with a `reach` above {MAX_ROUTE_REACH}"
+            raise KeyProblem(["route_reach"], problem)
         return self
 
     @property
@@ -91,8 +94,8 @@ class Radio(Strict):
 
     @property
     def heard(self) -> int:
-        """How many stations a device has a link to."""
-        return self.reach or max(DEFAULT_REACH * self.interference, self.usable)
+        """How many stations a device has a link to, until `with_fitting_reach` has chosen more."""
+        return self.reach or max(LEAST_DEFAULT_REACH * self.interference, self.usable)
 
 
 class Access(Strict):

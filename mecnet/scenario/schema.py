@@ -10,6 +10,7 @@ from mecnet.errors import suggest
 from mecnet.scenario.groups import DeviceGroup, Group, StationGroup
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.plugins import Keywords, Reference, file_of
+from mecnet.scenario.provenance import Provenance
 from mecnet.scenario.radio import MAX_FADING_SUBCARRIERS, Access, Backhaul, PathLoss, Radio
 from mecnet.scenario.sections import Duration, Section, check_clocks
 from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict, validate
@@ -60,6 +61,11 @@ class OwnProcess(Strict):
         return self
 
 
+class _Seeds(Strict):
+    seed: Seed = 0
+    runs: Runs = 1
+
+
 class Scenario(Strict):
     """A network, its workload and its costs. Build one with `mecnet.load`."""
 
@@ -91,7 +97,10 @@ class Scenario(Strict):
     agents: Annotated[dict[str, Keywords], _FROZEN] = Field(
         default_factory=FrozenDict, description="Settings by agent name, or by label with `use`."
     )
+    provenance: Provenance | None = Field(None, description="Written by mecnet, with results.")
 
+    _overrides: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _fitting_reach: list[int] = PrivateAttr(default_factory=list)  # once it has been worked out
     _written: Node = PrivateAttr(Node({}, "scenario"))
     _workloads: dict[str, Workload] = PrivateAttr(default_factory=dict)
 
@@ -100,9 +109,22 @@ class Scenario(Strict):
         """The merged values as they were written, for messages that name a file and line."""
         return self._written
 
+    @property
+    def name(self) -> str | None:
+        """That of the file or the bundled scenario that it was loaded from."""
+        return Path(self._written.source).stem if self._written.line else None
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """Those that it was loaded with, by dotted key."""
+        return dict(self._overrides)
+
     def replace(self, **values: Any) -> Self:
         """A validated copy with other top-level `values`. It reads no file again."""
-        copy = validate(type(self), Node.of(dict(self) | values, ""))
+        return self._written_as(validate(type(self), Node.of(dict(self) | values, "")), values)
+
+    def _written_as(self, copy: Self, values: dict[str, Any]) -> Self:
+        copy._overrides = self._overrides
         if self._written.value:
             entries = Node.of(values, "scenario").value
             copy._written = self._written._replace(value=self._written.value | entries)
@@ -145,11 +167,35 @@ class Scenario(Strict):
     def with_runs(self, seed: int | None, runs: int | None) -> Self:
         """With another first seed or number of runs, where given."""
         given = {key: value for key, value in (("seed", seed), ("runs", runs)) if value is not None}
-        return self.replace(**given) if given else self
+        if not given:
+            return self
+        seeds = validate(_Seeds, Node.of(given, ""))
+        return self._written_as(
+            self.model_copy(update={k: getattr(seeds, k) for k in given}), given
+        )
+
+    @property
+    def leaves_reach_open(self) -> bool:
+        """Whether the default reach has a choice to make."""
+        stations = sum(group.size for group in self.stations.values() if group.access)
+        return not self.radio.reach and self.radio.interference and stations > self.radio.heard
+
+    def with_default_reach(self, reach: int) -> Self:
+        if not self.leaves_reach_open:
+            return self
+        reaches = {"reach": max(reach, self.radio.usable), "route_reach": self.radio.usable}
+        return self.model_copy(update={"radio": self.radio.model_copy(update=reaches)})
+
+    def with_one_more_slot(self) -> Self:
+        """Its files need not last that long: a power trace that has ended gives nothing."""
+        copy = self.model_copy(update={"slots": self.slots + 1})
+        copy._workloads = {}
+        return copy
 
     def __eq__(self, other: object) -> bool:
-        """Equal values, wherever they were written."""
-        return isinstance(other, Scenario) and dict(self) == dict(other)
+        """Equal values, wherever and by whatever they were written."""
+        unsigned = {"provenance": None}
+        return isinstance(other, Scenario) and dict(self) | unsigned == dict(other) | unsigned
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

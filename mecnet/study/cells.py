@@ -1,5 +1,6 @@
 """The three kinds of work in a study, as a worker does them."""
 
+import json
 import tempfile
 import time
 from pathlib import Path
@@ -10,10 +11,9 @@ import numpy as np
 
 from mecnet.control import Action, Agent, Learner, Observation, checkpoints, make_agent
 from mecnet.engine import Simulation
-from mecnet.errors import UserError
 from mecnet.results.summary import RUN_LABELS
 from mecnet.scenario import Scenario, load
-from mecnet.scenario.writer import write_scenario
+from mecnet.scenario.writer import SCENARIO, write_scenario
 from mecnet.study.lower_bound import bound
 from mecnet.training import train
 
@@ -50,22 +50,21 @@ def evaluate(
 
 
 def find_bound(scenario: Scenario, seed: int, runs: int) -> dict[str, Any]:
-    try:
-        return {"metrics": _lists(bound(scenario, seed=seed, runs=runs).per_run)}
-    except UserError:  # there is none for this scenario
-        return {"metrics": {}}
+    return {"metrics": _lists(bound(scenario, seed=seed, runs=runs).per_run)}
 
 
 def train_once(
     scenario: Scenario, recipe: Recipe, seed: int, slots: int | None, minutes: float | None
 ) -> dict[str, bytes]:
-    """The files of the training's folder, by name."""
+    """The files of the training's folder by name, but for its scenario. Paths are absolute."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as copies:
         # Learners load variations of their scenario, which reads its data files again.
-        write_scenario(scenario, file := Path(copies, "scenario.yaml"))
+        write_scenario(scenario, file := Path(copies, SCENARIO))
         scenario = load(file).replace(agents=recipe.entries)
-        train(scenario, recipe.agent, out=folder, seed=seed, slots=slots, minutes=minutes)
-        return {file.name: file.read_bytes() for file in Path(folder).iterdir() if file.is_file()}
+        done = train(scenario, recipe.agent, out=folder, seed=seed, slots=slots, minutes=minutes)
+        files = (file for file in Path(folder).iterdir() if file.is_file())
+        kept = {file.name: file.read_bytes() for file in files if not file.match("scenario.*")}
+        return kept | {checkpoints.RECORD: json.dumps(done.record).encode()}
 
 
 def _lists(metrics: dict[str, np.ndarray]) -> dict[str, list[float]]:

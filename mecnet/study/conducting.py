@@ -23,8 +23,9 @@ _MOST_JOBS_OUT, _MOST_BYTES_OUT = 2000, 500e6
 class Conductor:
     """Cells that are the same, such as an agent's along another agent's setting, run once."""
 
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self._plan, self._store = plan, store
+    def __init__(self, plan: Plan, store: Store, reuse: bool) -> None:
+        """With `reuse`, stored work is trusted even where the user's code did it."""
+        self._plan, self._store, self._reuse = plan, store, reuse
         self.trained: dict[str, Trained] = {}
         self.failures: dict[str, tuple[Work, Failure]] = {}
         self.ran = self.reused = 0
@@ -66,7 +67,7 @@ class Conductor:
             while self._ready or out:
                 while self._ready and len(out) < _MOST_JOBS_OUT and bytes_out < _MOST_BYTES_OUT:
                     work = self._ready.popleft()
-                    job = Job(work.function, work.parcels, work.options, self._plan.own_code, here)
+                    job = Job(work.function, work.parcels, work.options, self._plan.software, here)
                     future = submit(request := pickle.dumps(job))
                     out[future], bytes_out = (work, len(request)), bytes_out + len(request)
                     future.add_done_callback(finished.put)
@@ -80,6 +81,9 @@ class Conductor:
         if work.key in self._asked:
             return
         self._asked.add(work.key)
+        if work.runs_users_code and not self._reuse:  # it may have read or imported anything
+            self._store.forget(work.key)
+            return self._ready.append(work)
         if work.function is cells.train_once and (trained := self._store.training(work.key)):
             self.trained[work.key] = trained
         elif result := self._store.cell(work.key):
@@ -98,7 +102,8 @@ class Conductor:
             return
         self.ran += 1
         if work.function is cells.train_once:
-            self.trained[work.key] = self._store.save_training(work.key, reply)
+            scenario = self._plan.trained_on[work.key].with_runs(work.options["seed"], None)
+            self.trained[work.key] = self._store.save_training(work.key, reply, scenario)
             self._release(work.key)
         else:
             self._store.save_cell(work.key, reply)

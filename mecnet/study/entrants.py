@@ -1,30 +1,41 @@
 """Making each of a study's agents ready to be sent to workers."""
 
 import copy
+import functools
 import json
 import os
 import pickle
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mecnet.control import Agent, Learner, make_agent
 from mecnet.control.device_agent import author
-from mecnet.control.registry import check_settings, registered
+from mecnet.control.registry import agent_digest, check_settings, describe, registered
 from mecnet.errors import AgentError
 from mecnet.origins import OWN_PACKAGES, is_library
+from mecnet.portable import absolute_path
 from mecnet.scenario import Scenario
-from mecnet.scenario.plugins import file_of
+from mecnet.scenario.plugins import file_of, map_paths, split_weights
+from mecnet.sources import package_digest
 from mecnet.study.cells import Recipe
 from mecnet.study.design import Design
 from mecnet.study.parcels import Parcel, apart, pack
-from mecnet.study.sources import package_digest
 
 
 class Entrant(NamedTuple):
     parcel: Parcel  # of a `Recipe`
     learns: bool  # whether it must be trained first
     is_path: bool  # whether its label is a file or a folder
+    description: dict[str, Any]  # its entry for `agents:`, with every setting
+    digest: str | None  # see `agent_digest`
+    identity: Any  # what tells an instance from others of its class
+
+    @classmethod
+    def of(cls, agent: Agent, parcel: Parcel, is_path: bool, identity: Any = None) -> "Entrant":
+        learns = isinstance(agent, Learner) and not agent.ready
+        description = describe(agent, from_instance=identity is not None)
+        return cls(parcel, learns, is_path, description, agent_digest(agent), identity)
 
 
 class Entrants:
@@ -53,21 +64,22 @@ class Entrants:
         use, name = str(entry.get("use", label)), label
         is_path = not entry and label not in self._registered and label not in scenario.agents
         if is_path:
-            beside = self._design.folder / Path(label).expanduser()
-            use = name = str(beside) if ".py:" in label or os.path.isdir(beside) else label  # noqa: PTH112
+            beside = functools.partial(absolute_path, folder=self._design.folder)
+            is_folder = os.path.isdir(beside(label))  # noqa: PTH112 (overlong names)
+            use = name = beside(label) if is_folder else map_paths(label, beside)
         with apart(_source_of(use)):
             agent = make_agent(name, scenario)
             if isinstance(agent, Learner) and agent.checkpoint:
-                return Entrant(
-                    self._pack(label, agent, Recipe(agent, {}), scenario), False, is_path
-                )
+                parcel = self._pack(label, agent, Recipe(agent, {}), scenario)
+                return Entrant.of(agent, parcel, is_path)
             if _is_parallel(agent) and "workers" not in entry:
                 entry["workers"] = 1
+                agent.settings = agent.settings.model_copy(update={"workers": 1})
             # A class that can be imported brings its module along, wherever that is.
             kind = None if _source_of(use) else type(author(agent))
             recipe = Recipe("agent", {"agent": entry | {"use": use}}, kind)
             parcel = self._pack(label, agent, recipe, scenario, *_source_of(use))
-        return Entrant(parcel, isinstance(agent, Learner), is_path)
+            return Entrant.of(agent, parcel, is_path)
 
     def _given(self, label: str, scenario: Scenario) -> Entrant:
         given, settings = self._design.agents[label], scenario.agents.get(label, {})
@@ -82,7 +94,9 @@ class Entrants:
             vars(own).pop(left_over, None)
         if learns and _is_parallel(agent) and "workers" not in own.settings.model_fields_set:
             own.settings = own.settings.model_copy(update={"workers": 1})
-        return Entrant(self._pack(label, agent, Recipe(own, {}), scenario), learns, False)
+        parcel = self._pack(label, agent, Recipe(own, {}), scenario)
+        identity = None if isinstance(given, type) else vars(own)
+        return Entrant.of(make_agent(own), parcel, False, identity)
 
     def _pack(
         self, label: str, agent: Agent, recipe: Recipe, scenario: Scenario, *files: Path
@@ -121,5 +135,5 @@ def _is_installed(package: str) -> bool:
 
 
 def _source_of(use: str) -> list[Path]:
-    file = file_of(use)
+    file = file_of(split_weights(use)[0] or use)
     return [file] if file and file.is_file() else []

@@ -43,7 +43,8 @@ class Findings(Study):
 
     def __repr__(self) -> str:
         table = self._for_people().to_string(index=False, max_rows=60)
-        return f"{printable(self.title)}. {self.method}\n{table}"
+        heading = f"{printable(self.title)}. {self.method}"
+        return "\n".join([heading, table, *map(printable, self.notes)])
 
     def _repr_html_(self) -> str:
         """The classes keep a notebook from reading `$` as mathematics."""
@@ -58,7 +59,8 @@ class Findings(Study):
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{html.escape(self.title)}.</b> {self.method}</p>"
-            f"{self._for_people().to_html(index=False, max_rows=60)}{''.join(images)}</div>"
+            f"{self._for_people().to_html(index=False, max_rows=60)}"
+            f"<p>{html.escape(' '.join(self.notes))}</p>{''.join(images)}</div>"
         )
 
 

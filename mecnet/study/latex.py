@@ -23,6 +23,7 @@ _COMMANDS = str.maketrans(
         '"': r"\texttt{\char34}",
         "–": "--",
         "−": "$-$",
+        "†": r"\dag{}",
         "±": r"$\pm$",
         "×": r"$\times$",
         "≥": r"$\geq$",
@@ -50,7 +51,7 @@ def _heading(title: str) -> str:
 
 def latex_table(study: Study) -> str:
     header, rows = study.text_table()
-    axes = len(study.axes)
+    axes, method = len(study.axes), " ".join([study.method, *study.notes])
     environment = "table" if len(header) <= _MOST_COLUMNS_IN_ONE else "table*"
     lines = []
     for before, row in zip([None, *rows], rows, strict=False):
@@ -61,7 +62,7 @@ def latex_table(study: Study) -> str:
         [
             rf"\begin{{{environment}}}",
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{escape(study.title.rstrip('.'))}. {escape(study.method)}}}",
+            rf"\caption{{{escape(study.title.rstrip('.'))}. {escape(method)}}}",
             rf"\begin{{tabular}}{{{'l' * (axes + 1)}{'r' * (len(header) - axes - 1)}}}",
             r"\hline",
             " & ".join(map(_heading, header)) + r" \\",

@@ -8,6 +8,7 @@ import numpy as np
 from mecnet.errors import UserError
 from mecnet.results.summary import ratio, summarize
 from mecnet.scenario import Scenario, ScenarioLike, load
+from mecnet.study.bound_coverage import uncovered_keys
 from mecnet.study.hindsight import Hindsight, longest_life_slots, look_back
 from mecnet.study.pricing import Market, least_cost, room_for_options
 from mecnet.topology.network import per_node, route_count
@@ -35,15 +36,9 @@ def bound(
     `track` wraps the loop over batches of runs, for a progress bar such as `tqdm`.
     """
     scenario = load(scenario).with_runs(seed, runs)
-    _require_covered(scenario)
-    nodes = sum(group.size for group in scenario.groups.values())
-    options = scenario.slots * nodes * max(route_count(scenario), 1)
-    if options > MOST_OPTIONS:
-        raise UserError(
-            f"cannot bound this scenario: hindsight needs a whole run in memory, and slots × nodes "
-            f"× routes is {options:,}, above the limit of {MOST_OPTIONS:,}; use fewer slots"
-        )
-    size, end = max(_OPTIONS_PER_BATCH // options, 1), scenario.seed + scenario.runs
+    if reason := why_no_bound(scenario):
+        raise UserError(f"cannot bound this scenario: {reason}")
+    size, end = max(_OPTIONS_PER_BATCH // _options(scenario), 1), scenario.seed + scenario.runs
     bounds = []
     for first in track(range(scenario.seed, end, size)):
         seen = look_back(scenario.with_runs(first, min(size, end - first)))
@@ -54,22 +49,20 @@ def bound(
     return Bound({"seed": scenario.seed, "runs": scenario.runs, **summarize(per_run)}, per_run)
 
 
-def _require_covered(scenario: Scenario) -> None:
-    """The argument needs fixed routes, flat bands, and at most one task, of one kind, per slot."""
-    uncovered = {
-        "processes": scenario.processes,
-        "radio.per_subcarrier": scenario.radio.per_subcarrier,
-    }
-    for name, group in scenario.devices.items():
-        tasks = group.tasks
-        own = {
-            "mobility": group.mobility,
-            "tasks.arrivals": tasks.arrivals,
-            "tasks.classes": tasks.classes,
-        }
-        uncovered |= {f"devices.{name}.{key}": value for key, value in own.items()}
-    if keys := [key for key, value in uncovered.items() if value]:
-        raise UserError(f"cannot bound this scenario: the proof does not cover {', '.join(keys)}")
+def why_no_bound(scenario: Scenario) -> str | None:
+    if keys := uncovered_keys(scenario):
+        return f"the proof does not cover {', '.join(keys)}"
+    if (options := _options(scenario)) > MOST_OPTIONS:
+        return (
+            "hindsight needs a whole run in memory, and slots × nodes × routes is "
+            f"{options:,}, above the limit of {MOST_OPTIONS:,}; use fewer slots"
+        )
+    return None
+
+
+def _options(scenario: Scenario) -> int:
+    nodes = scenario.device_count + scenario.station_count
+    return scenario.slots * nodes * max(route_count(scenario), 1)
 
 
 def _bound_run(scenario: Scenario, seen: Hindsight, r: int) -> tuple[float, int]:

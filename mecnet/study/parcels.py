@@ -1,9 +1,9 @@
 """Sending scenarios and agents, with the users' files that they need, to any process."""
 
 import contextlib
-import hashlib
 import importlib
 import io
+import itertools
 import os
 import pickle
 import sys
@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import cloudpickle  # type: ignore[import-untyped]
 
 from mecnet.origins import OWN_PACKAGES, is_library
+from mecnet.sources import digest_of, gather
 from mecnet.study.fingerprint import Fingerprint, has_no_import
-from mecnet.study.sources import gather
 
 
 class Parcel(NamedTuple):
@@ -24,6 +24,7 @@ class Parcel(NamedTuple):
     data: bytes
     files: dict[str, bytes]  # by absolute path
     folders: tuple[str, ...]  # that the files import from
+    has_users_code: bool
 
 
 def pack(value: Any, files: Iterable[Path] = ()) -> Parcel:
@@ -39,13 +40,10 @@ def pack(value: Any, files: Iterable[Path] = ()) -> Parcel:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         (_Packer(data, contents) if contents else cloudpickle.Pickler(data)).dump(value)
-    return Parcel(fingerprint.digest + digest_of(contents), data.getvalue(), contents, folders)
-
-
-def digest_of(files: dict[str, bytes]) -> str:
-    return hashlib.sha256(
-        b"".join(hashlib.sha256(data).digest() for data in files.values())
-    ).hexdigest()
+    packages = {module.__name__.partition(".")[0] for module in fingerprint.modules}
+    foreign = own or packages - {*OWN_PACKAGES, *sys.stdlib_module_names, "numpy"}
+    key = fingerprint.digest + digest_of(contents.values())
+    return Parcel(key, data.getvalue(), contents, folders, bool(contents or foreign))
 
 
 def _is_users(module: ModuleType) -> bool:
@@ -112,7 +110,10 @@ def isolated(files: Collection[str], folders: Collection[str]) -> Iterator[None]
     path, before = sys.path.copy(), take_out() if files else {}
     libraries = [entry for entry in path if is_library(entry)]
     if folders:
-        sys.path[:] = dict.fromkeys([*libraries, *folders, *path])
+        # A script's own folder comes before the libraries, and a plug-in's after them.
+        leading = itertools.takewhile(lambda entry: not is_library(entry), path)
+        first = [entry for entry in leading if entry in folders]
+        sys.path[:] = dict.fromkeys([*first, *libraries, *folders, *path])
         importlib.invalidate_caches()
     try:
         yield
@@ -145,7 +146,7 @@ class Desk:
         if (files, in_place) != self._laid_out:
             self._isolation.close()
             self._laid_out = None
-            self._root = "" if in_place else str(self._scratch / digest_of(files)[:16])
+            self._root = "" if in_place else str(self._scratch / digest_of(files.values())[:16])
             if not in_place:
                 Path(self._moved(working_folder)).mkdir(parents=True, exist_ok=True)
                 for path, data in files.items():

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mecnet.errors import UserError
-from mecnet.origins import OWN_PACKAGES
 from mecnet.results.captions import seeds_text
 from mecnet.results.intervals import BOUND
 from mecnet.scenario import Scenario
+from mecnet.sources import installed_software
 from mecnet.study import cells
 from mecnet.study.design import Design, Point
 from mecnet.study.entrants import Entrants
+from mecnet.study.lower_bound import why_no_bound
 from mecnet.study.parcels import Parcel
-from mecnet.study.sources import package_digest
 from mecnet.study.worlds import check_code, pack_scenario
 
 MAX_CELLS = 200_000
@@ -22,13 +22,17 @@ _RUNS_PER_CELL, _DEVICE_SLOTS_PER_CELL = 32, 2_000_000
 
 
 class Work(NamedTuple):
-    """What a worker is asked to do. Equal keys give equal results."""
+    """What a worker is asked to do. Equal keys give equal results, unless the user's code runs."""
 
     key: str
     function: Callable[..., Any]
     parcels: tuple[Parcel, ...]
     options: dict[str, Any]
     name: str  # for people
+
+    @property
+    def runs_users_code(self) -> bool:
+        return any(parcel.has_users_code for parcel in self.parcels)
 
 
 class Cell(NamedTuple):
@@ -42,21 +46,22 @@ class Plan:
     """The cells, in the order of the tables. Nothing here depends on who will run them."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.own_code = design, package_digest(*OWN_PACKAGES)
+        self.design, self.software = design, installed_software()
         self.learners: set[str] = set()
         self.paths: set[str] = set()
-        check_code(design.points[0].scenario)
+        self.trained_on: dict[str, Scenario] = {}  # by the training's key
+        self.no_bound: dict[str, None] = {}  # the reasons, in order
+        first = design.points[0].scenario
+        self.code = check_code(first)
         self._entrants = Entrants(design)
+        self.entrants = {label: self._entrants.at(label, first) for label in design.agents}
         self._base = pack_scenario(design.base, design.files)
-        trainings = design.training.seeds if self._learns() else 1
+        learns = any(entrant.learns for entrant in self.entrants.values())
+        trainings = design.training.seeds if learns else 1
         batches = sum(len(self._batches(point.scenario)) for point in design.points)
         if batches * len(design.agents) * trainings > MAX_CELLS:
             raise UserError(f"this study exceeds the limit of {MAX_CELLS:,} cells; divide it")
         self.cells = [cell for point in design.points for cell in self._cells(point)]
-
-    def _learns(self) -> bool:
-        scenario = self.design.points[0].scenario
-        return any(self._entrants.at(label, scenario).learns for label in self.design.agents)
 
     def _batches(self, scenario: Scenario) -> range:
         """The first seed of each."""
@@ -88,10 +93,14 @@ class Plan:
                     )
                     for seed in range(design.seed, design.seed + design.training.seeds)
                 ]
+                trained_on = point.scenario if design.training.per_point else design.base
+                self.trained_on |= {each.key: trained_on for each in trainings if each}
             parcels = scenario, entrant.parcel
             works = [self._work(cells.evaluate, parcels, each, label + place) for each in batches]
             made += [Cell(point, label, work, training) for training in trainings for work in works]
-        for batch in batches if design.keys.bound else ():
+        if reason := design.keys.bound and why_no_bound(point.scenario):
+            self.no_bound[reason] = None
+        for batch in batches if design.keys.bound and not reason else ():
             made.append(
                 Cell(point, BOUND, self._work(cells.find_bound, (scenario,), batch, BOUND + place))
             )
@@ -100,7 +109,7 @@ class Plan:
     def _work(
         self, function: Any, parcels: tuple[Parcel, ...], options: dict[str, Any], name: str
     ) -> Work:
-        key = key_of(self.own_code, function.__name__, [each.key for each in parcels], options)
+        key = key_of(self.software, function.__name__, [each.key for each in parcels], options)
         seeds = seeds_text(options["seed"], options.get("runs", 1))
         return Work(key, function, parcels, options, f"{name}, {seeds}")
 

@@ -114,6 +114,12 @@ def _cause(status: int) -> str:
     return f"{signal.strsignal(-status)}{', perhaps for lack of memory' * (status == -9)}"
 
 
+def _block_ctrl_c() -> None:
+    """Workers inherit this from the thread that starts them, before they can ignore it."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
 def default_workers() -> int:
     """One for each core that this process may use, as far as memory goes."""
     return max(min(usable_cores(), int(psutil.virtual_memory().available / _BYTES_PER_WORKER)), 1)
@@ -122,5 +128,5 @@ def default_workers() -> int:
 @contextlib.contextmanager
 def local_workers(count: int) -> Iterator[Submit]:
     pool = Pool()
-    with ThreadPoolExecutor(count) as threads, contextlib.closing(pool):
+    with ThreadPoolExecutor(count, initializer=_block_ctrl_c) as threads, contextlib.closing(pool):
         yield lambda job: threads.submit(pool.run, job)

@@ -19,9 +19,9 @@ import numpy as np
 from mecnet.control.checkpoints import RECORD
 from mecnet.engine.progress import compile_notice
 from mecnet.errors import UserError
-from mecnet.origins import OWN_PACKAGES, users_place
+from mecnet.origins import blamed
+from mecnet.sources import installed_software
 from mecnet.study.parcels import Desk, Parcel
-from mecnet.study.sources import package_digest
 
 
 class Job(NamedTuple):
@@ -30,7 +30,7 @@ class Job(NamedTuple):
     work: Callable[..., Any]
     parcels: tuple[Parcel, ...]
     options: dict[str, Any]
-    own_code: str  # the digest of the sender's mecnet
+    software: dict[str, str]  # the sender's
     working_folder: str
 
 
@@ -48,10 +48,10 @@ def serve(scratch: str, announce: bool) -> None:
     tempfile.tempdir = scratch
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs, scratch), daemon=True).start()
-    desk, own_code = Desk(Path(scratch)), package_digest(*OWN_PACKAGES)
+    desk, software = Desk(Path(scratch)), installed_software()
     with compile_notice() if announce else contextlib.nullcontext():
         while True:
-            pickle.dump(_answer(jobs.get(), desk, own_code), replies)
+            pickle.dump(_answer(jobs.get(), desk, software), replies)
             replies.flush()
 
 
@@ -65,12 +65,12 @@ def _listen(requests: IO[bytes], jobs: queue.SimpleQueue[bytes], scratch: str) -
         os._exit(0)
 
 
-def _answer(request: bytes, desk: Desk, own_code: str) -> Any:
+def _answer(request: bytes, desk: Desk, software: dict[str, str]) -> Any:
     try:
         job = pickle.loads(request)
-        if job.own_code != own_code:
+        if others := [name for name, own in software.items() if job.software.get(name, own) != own]:
             raise UserError(
-                "this worker's mecnet differs from the one that began the study; "
+                f"this worker's {', '.join(others)} differs from the one that began the study; "
                 "install the same everywhere, and start again"
             )
         # So that even an agent which draws from the global generators repeats.
@@ -81,9 +81,4 @@ def _answer(request: bytes, desk: Desk, own_code: str) -> Any:
             result[RECORD] = desk.original(result[RECORD].decode()).encode()
         return result
     except (Exception, SystemExit) as error:
-        return Failure(desk.original(_message(error)), desk.original(traceback.format_exc()))
-
-
-def _message(error: BaseException) -> str:
-    kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
-    return f"{users_place(error)}{kind}{error}"
+        return Failure(desk.original(blamed(error)), desk.original(traceback.format_exc()))

@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 from mecnet.control import checkpoints
 from mecnet.errors import UserError
 from mecnet.results.study import FORMAT
-from mecnet.storing import write_atomically
+from mecnet.scenario import Scenario
+from mecnet.scenario.writer import SCENARIO, write_scenario
+from mecnet.storing import write_atomically, writing
+
+_OUTDATED = "outdated"
 
 
 class Trained(NamedTuple):
@@ -21,7 +25,14 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self._cells, self._trainings = folder / "cells", folder / "trainings"
-        self._cells.mkdir(parents=True, exist_ok=True)
+        with writing(self._cells):
+            self._cells.mkdir(parents=True, exist_ok=True)
+
+    def forget(self, key: str) -> None:
+        """Lest old work pass for the new if that is interrupted. Weights stay until replaced."""
+        (self._cells / f"{key}.json").unlink(missing_ok=True)
+        if (self._trainings / key).is_dir():
+            write_atomically(self._trainings / key / _OUTDATED, b"")
 
     def cell(self, key: str) -> dict[str, Any] | None:
         try:
@@ -36,6 +47,8 @@ class Store:
 
     def training(self, key: str) -> Trained | None:
         folder = self._trainings / key
+        if (folder / _OUTDATED).exists():
+            return None
         try:
             record = checkpoints.read_record(folder)
             checkpoints.read_weights(folder / checkpoints.BEST)
@@ -43,9 +56,13 @@ class Store:
             return None
         return Trained(record, (folder / checkpoints.BEST).read_bytes(), folder)
 
-    def save_training(self, key: str, files: dict[str, bytes]) -> Trained:
-        folder = self._trainings / key
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in sorted(files, key=lambda name: name == checkpoints.RECORD):
+    def save_training(self, key: str, files: dict[str, bytes], scenario: Scenario) -> Trained:
+        folder, record = self._trainings / key, json.loads(files[checkpoints.RECORD])
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        for name in files.keys() - {checkpoints.RECORD}:
             write_atomically(folder / Path(name).name, files[name])
-        return Trained(json.loads(files[checkpoints.RECORD]), files[checkpoints.BEST], folder)
+        write_scenario(scenario, folder / SCENARIO)
+        checkpoints.write_record(folder, record)
+        (folder / _OUTDATED).unlink(missing_ok=True)
+        return Trained(record, files[checkpoints.BEST], folder)

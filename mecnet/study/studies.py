@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,10 @@ from mecnet.study.cluster import cluster_workers
 from mecnet.study.conducting import Conductor
 from mecnet.study.design import Design, StudyLike, read_design
 from mecnet.study.findings import Findings
-from mecnet.study.folder import claim, write_study
+from mecnet.study.folder import study_folder, write_study
 from mecnet.study.plan import Plan
 from mecnet.study.processes import default_workers, local_workers
+from mecnet.study.question import question_of
 from mecnet.study.store import Store
 
 Folder = str | os.PathLike[str]
@@ -42,6 +43,7 @@ def compare(
     cluster: Any = None,
     overwrite: bool = False,
     cache: Folder | None = None,
+    reuse: bool = False,
     progress: bool = True,
     **keys: Any,
 ) -> Findings:
@@ -54,11 +56,11 @@ def compare(
     if isinstance(agents, Iterable) and not isinstance(agents, str | Mapping):
         agents = list(agents)
     name = Path(scenario).stem if isinstance(scenario, str | os.PathLike) else "comparison"
-    if isinstance(scenario, Scenario) and scenario.written.line:
-        name = Path(scenario.written.source).stem
+    if isinstance(scenario, Scenario):
+        name = scenario.name or name
     written = Node.of({"scenario": scenario, "agents": agents, "bound": True} | _given(keys), "")
     design = Design(written, "sweep" if keys.get("axes") else "comparison", name, Path())
-    return conduct(design, out, workers, cluster, overwrite, cache, progress)
+    return conduct(design, out, workers, cluster, overwrite, cache, reuse, progress)
 
 
 def sweep(
@@ -69,18 +71,20 @@ def sweep(
     cluster: Any = None,
     overwrite: bool = False,
     cache: Folder | None = None,
+    reuse: bool = False,
     progress: bool = True,
     **keys: Any,
 ) -> Findings:
     """Run a study: a file, a bundled name or a dict, with `keys` in place of its own.
 
     `out` gets the tables and figures. Finished cells are kept there, or in `cache`, which studies
-    may share, and are not run again while their scenario, data and code stay the same. The work is
-    done by `workers` local processes, by default one per core, or on a Dask `cluster`: an address,
-    a cluster object or a `Client`. `overwrite` allows an `out` that holds another study.
+    may share. Those that run none of your code are not run again while nothing in them changes;
+    with `reuse`, nor are the others. The work is done by `workers` local processes, by default one
+    per core, or on a Dask `cluster`: an address, a cluster object or a `Client`. `overwrite` allows
+    an `out` that holds another study.
     """
     design = read_design({} if study is None else study, Node.of(_given(keys), "").value)
-    return conduct(design, out, workers, cluster, overwrite, cache, progress)
+    return conduct(design, out, workers, cluster, overwrite, cache, reuse, progress)
 
 
 def conduct(
@@ -90,10 +94,9 @@ def conduct(
     cluster: Any,
     overwrite: bool,
     cache: Folder | None,
+    reuse: bool,
     progress: bool,
 ) -> Findings:
-    from rich.progress import MofNCompleteColumn, Progress
-
     from mecnet.study.tabulating import record_of, tables_of
 
     refuse_while_loading()
@@ -102,33 +105,42 @@ def conduct(
     _check_metrics(design)
     plan = Plan(design)
     folder = None if out is None else Path(out).expanduser().absolute()
-    if folder:
-        claim(folder, design.kind, design.name, overwrite)
+    question = question_of(plan, folder or Path())
     with contextlib.ExitStack() as stack:
+        if folder:
+            stack.enter_context(study_folder(folder, question, overwrite))
         kept = cache or folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="mecnet-"))
-        conductor = Conductor(plan, Store(Path(kept).expanduser()))
-        options = stderr_options()
-        options["disable"] |= not progress
-        bar = stack.enter_context(
-            Progress(*Progress.get_default_columns(), MofNCompleteColumn(), **options)
-        )
-        task = bar.add_task("Cells", total=None)
-        conductor.run(
+        conductor = Conductor(plan, Store(Path(kept).expanduser().absolute()), reuse)
+        pool = (
             local_workers(workers or default_workers())
             if cluster is None
-            else cluster_workers(cluster),
-            lambda done, total: bar.update(task, completed=done, total=total),
+            else cluster_workers(cluster)
         )
-    record, tables = record_of(plan, conductor), tables_of(plan, conductor)
-    if tables["timings"].empty:
-        raise AgentError(f"no agent got through a cell\n{failures_in_words(record['failures'])}")
-    findings = Findings(record, tables, folder)
-    findings.ran, findings.reused = conductor.ran, conductor.reused
-    if folder:
-        write_study(findings, folder)
+        with _progress_bar(progress) as report:
+            conductor.run(pool, report)
+        record, tables = record_of(plan, question, conductor), tables_of(plan, conductor)
+        if tables["timings"].empty:
+            failures = failures_in_words(record["failures"])
+            raise AgentError(f"no agent got through a cell\n{failures}")
+        findings = Findings(record, tables, folder)
+        findings.ran, findings.reused = conductor.ran, conductor.reused
+        if folder:
+            signed = design.base.replace(provenance={"code": plan.code})
+            write_study(findings, signed.with_runs(design.seed, design.runs), folder)
     if findings.failures:
         warnings.warn(failures_in_words(findings.failures), CellsFailed, stacklevel=3)
     return findings
+
+
+@contextlib.contextmanager
+def _progress_bar(shown: bool) -> Iterator[Callable[[int, int], object]]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    options = stderr_options()
+    options["disable"] |= not shown
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), **options) as bar:
+        task = bar.add_task("Cells", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def failures_in_words(failures: list[dict[str, str]], most: int = 10) -> str:

@@ -8,26 +8,27 @@ import pandas as pd
 
 from mecnet.results.intervals import BOUND
 from mecnet.results.study import FORMAT
+from mecnet.scenario.provenance import Provenance
 from mecnet.study.conducting import Conductor
 from mecnet.study.plan import Cell, Plan
 
 
-def record_of(plan: Plan, conductor: Conductor) -> dict[str, Any]:
+def record_of(plan: Plan, question: dict[str, Any], conductor: Conductor) -> dict[str, Any]:
     design = plan.design
+    digests = {label: each.digest for label, each in plan.entrants.items() if each.digest}
     failures = sorted((work.name, *failure) for work, failure in conductor.failures.values())
     return {
         "format": FORMAT,
         "finished": True,
-        "kind": design.kind,
-        "name": design.name,
+        **Provenance(code=plan.code | digests).model_dump(),
+        "libraries": {name: each for name, each in plan.software.items() if name != "mecnet"},
+        **question,
         "title": design.keys.title or design.name,
         "agents": list(design.agents),
         "learners": [label for label in design.agents if label in plan.learners],
         "paths": sorted(plan.paths),
         "baseline": design.baseline,
-        "seed": design.seed,
-        "runs": design.runs,
-        "training": design.training.model_dump(),
+        "no_bound": list(plan.no_bound),
         "axes": [axis._asdict() for axis in design.axes],
         "metrics": list(dict.fromkeys(design.keys.metrics)),
         "failures": [dict(zip(("cell", "message", "traceback"), f, strict=True)) for f in failures],
@@ -37,7 +38,7 @@ def record_of(plan: Plan, conductor: Conductor) -> dict[str, Any]:
 def tables_of(plan: Plan, conductor: Conductor) -> dict[str, pd.DataFrame]:
     keys = [axis.key for axis in plan.design.axes]
     results = ((cell, conductor.result(cell)) for cell in plan.cells)
-    done = [(cell, result) for cell, result in results if result and result["metrics"]]
+    done = [(cell, result) for cell, result in results if result]
     return {
         "runs": _runs(keys, done, plan.design.keys.metrics),
         "curves": _curves(keys, plan, conductor),

@@ -7,16 +7,18 @@ from typing import Any
 
 from mecnet.errors import ScenarioError
 from mecnet.scenario import Scenario
-from mecnet.scenario.own_code import check_own_code
+from mecnet.scenario.own_code import check_own_code, own_code_digests
 from mecnet.scenario.plugins import file_of, find_member
 from mecnet.study.parcels import Parcel, apart, pack
 
-_NOT_OF_THE_WORLD = ("agent", "agents", "seed", "runs")
+NOT_OF_THE_WORLD = ("agent", "agents", "seed", "runs", "provenance")
 
 
-def check_code(scenario: Scenario) -> None:
+def check_code(scenario: Scenario) -> dict[str, str]:
+    """Returns the digests of that code."""
     with apart([file for file in scenario.code_files if file.is_file()]):
         check_own_code(scenario)
+        return own_code_digests(scenario)
 
 
 def pack_scenario(scenario: Scenario, files: Sequence[Path]) -> Parcel:
@@ -24,13 +26,14 @@ def pack_scenario(scenario: Scenario, files: Sequence[Path]) -> Parcel:
 
     A user's model or process may read `files`.
     """
-    world = Scenario.model_validate({k: v for k, v in scenario if k not in _NOT_OF_THE_WORLD})
+    world = Scenario.model_validate({k: v for k, v in scenario if k not in NOT_OF_THE_WORLD})
     members = {
         name: find_member(name, "member", callable, ScenarioError)
         for name in world.own_code
         if not file_of(name)
     }
-    return pack(_World(world, members), [*world.code_files, *(files if world.own_code else ())])
+    parcel = pack(_World(world, members), [*world.code_files, *(files if world.own_code else ())])
+    return parcel._replace(has_users_code=bool(world.own_code))
 
 
 class _World:

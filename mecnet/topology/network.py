@@ -93,6 +93,12 @@ def route_count(scenario: Scenario) -> int:
     return min(reach, scenario.radio.usable) * (1 + relay_reach)
 
 
+def band_numbers(scenario: Scenario) -> np.ndarray:
+    """By station; equal where access bands interfere."""
+    names = per_node(scenario.stations, lambda g: (g.access and g.access.band) or g.tier)
+    return np.unique(names, return_inverse=True)[1]
+
+
 def locator(scenario: Scenario, stations_m: np.ndarray, band: str) -> Locator:
     """Among the stations that have an `"access"` or a `"backhaul"` band."""
     has_band = per_node(scenario.stations, lambda group: bool(getattr(group, band)))

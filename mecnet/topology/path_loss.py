@@ -14,7 +14,8 @@ from mecnet.topology.placement import node_keys
 
 _LEAST_GAIN = 1e-40  # fading is read back as gain over mean gain
 
-Links = tuple[slice, slice, np.ndarray]  # runs, senders, and stations (runs, slots, senders, reach)
+Senders = slice | np.ndarray
+Links = tuple[slice, Senders, np.ndarray]  # runs, senders, stations (runs, slots, senders, reach)
 
 
 class MeanGains:
@@ -53,7 +54,7 @@ class MeanGains:
             )
 
     def __call__(
-        self, runs: slice, senders: slice, station: np.ndarray, distance_m: np.ndarray
+        self, runs: slice, senders: Senders, station: np.ndarray, distance_m: np.ndarray
     ) -> np.ndarray:
         """For arrays shaped (runs, slots, senders, reach)."""
         gain = self._others[0][0](distance_m) if self._one_law else np.ones(distance_m.shape)
@@ -89,12 +90,12 @@ class _PairValues:
             node_keys(network.scenario, network.seeds, name, kind) for kind in (senders, "stations")
         ]
         self._value = value
-        self._last: tuple[tuple[slice, slice], np.ndarray, np.ndarray] | None = None
+        self._last: tuple[tuple[slice, Senders], np.ndarray, np.ndarray] | None = None
 
     def __call__(self, links: Links) -> np.ndarray:
         runs, senders, station = links
         values, new = np.empty(station.shape), np.ones(station.shape, bool)
-        if self._last and self._last[0] == (runs, senders):
+        if isinstance(senders, slice) and self._last and self._last[0] == (runs, senders):
             values[:], new = self._last[2], station != self._last[1]
         index = np.flatnonzero(new)
         run, _, sender, _ = np.unravel_index(index, station.shape)

@@ -12,7 +12,8 @@ from mecnet.control.checkpoints import validation_cost
 from mecnet.control.learner import Weights
 from mecnet.engine import Simulation
 from mecnet.scenario import Scenario
-from mecnet.scenario.writer import write_scenario
+from mecnet.scenario.writer import SCENARIO, write_scenario
+from mecnet.storing import write_atomically
 from mecnet.training.arena import Arena
 
 _EVALUATIONS = 20
@@ -105,13 +106,13 @@ class TrainingLoop:
         """The record goes last, so that it never speaks of weights that are not there."""
         checkpoints.write_weights(self.folder / checkpoints.LAST, weights)
         if not self.curve:
-            write_scenario(self.scenario, self.folder / "scenario.yaml")
+            write_scenario(self.scenario, self.folder / SCENARIO)
         if metrics:
             if all(validation_cost(metrics) < validation_cost(point) for point in self.curve):
                 checkpoints.write_weights(self.folder / checkpoints.BEST, weights)
             self.curve.append(spent | metrics)
         self.record["spent"] = spent
-        checkpoints.RECORD_FILE.write(self.folder, self.record)
+        checkpoints.write_record(self.folder, self.record)
 
     def _validation_size(self) -> tuple[int, int]:
         """Slots and runs."""
@@ -139,5 +140,5 @@ class TrainingLoop:
         from mecnet.viz.curves import draw_learning_curve
 
         curve, kept = pd.DataFrame(self.curve), self.curve.index(checkpoints.kept_point(self.curve))
-        curve.to_csv(self.folder / "curve.csv", index=False)
-        draw_learning_curve(curve, kept, self.folder / "curve.png")
+        write_atomically(self.folder / "curve.csv", curve.to_csv(index=False).encode())
+        write_atomically(self.folder / "curve.png", draw_learning_curve(curve, kept))

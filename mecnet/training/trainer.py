@@ -11,13 +11,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 from threadpoolctl import threadpool_limits
 
 from mecnet.control import Learner, checkpoints
-from mecnet.control.registry import UNRECORDED, AgentLike, check_settings, describe, make_learner
+from mecnet.control.registry import (
+    UNRECORDED,
+    AgentLike,
+    check_settings,
+    describe,
+    learner_digest,
+    make_learner,
+)
 from mecnet.errors import UserError
-from mecnet.results.folder import is_taken, remove_report
+from mecnet.portable import with_relative_paths
+from mecnet.results.folder import remove_report
 from mecnet.scenario import Scenario, ScenarioLike, load, units
 from mecnet.scenario.nodes import Node
-from mecnet.scenario.plugins import refuse_while_loading
+from mecnet.scenario.own_code import check_own_code, own_code_digests
+from mecnet.scenario.plugins import file_of, refuse_while_loading
+from mecnet.scenario.provenance import Provenance, warn_of_changes
 from mecnet.scenario.strict import Strict, validate
+from mecnet.scenario.writer import SCENARIO
+from mecnet.storing import claimed, is_taken, remove_partial
 from mecnet.streams import stream
 from mecnet.training.loop import TrainingLoop
 
@@ -71,8 +83,9 @@ def train(
     Python exits.
     """
     refuse_while_loading()
-    scenario = load(scenario).with_runs(seed, None)
+    scenario = load(scenario).with_runs(seed, None).replace(provenance=None)
     check_settings(scenario)
+    check_own_code(scenario)
     budget = validate(_Budget, Node.of({"minutes": minutes, "slots": slots}, ""))
     learner = make_learner(agent, scenario)
     entry = describe(learner, from_instance=not isinstance(agent, str | type))
@@ -89,32 +102,34 @@ def train(
     folder = Path(out).expanduser().absolute()
     record = {
         "format": checkpoints.FORMAT,
+        **Provenance(code=own_code_digests(scenario) | learner_digest(learner)).model_dump(),
         "agent": entry,
         "seed": scenario.seed,
         "budget": dict(budget) if any(dict(budget).values()) else {"minutes": DEFAULT_MINUTES},
         "spent": {"slots": 0, "seconds": 0.0},
         "curve": [],
     }
-    if resume and (folder / checkpoints.RECORD).exists():
-        record = _resumed(folder, scenario, learner, record, keep_budget=not (minutes or slots))
-    else:
-        _begin(folder, scenario, learner)
-    remove_report(folder)
-    loop = TrainingLoop(scenario, learner, folder, record, device, report)
-    with threadpool_limits(1, "blas"):  # idle BLAS threads spin, on cores that workers need
-        loop.run()
-    best = loop.candidate
-    best.restore(scenario, checkpoints.read_weights(folder / checkpoints.BEST), folder)
+    with claimed(folder):
+        if resume and (folder / checkpoints.RECORD).exists():
+            record = _resumed(folder, scenario, learner, record, keep_budget=not (minutes or slots))
+        else:
+            _begin(folder, scenario, learner)
+        remove_partial(folder)
+        remove_report(folder)
+        loop = TrainingLoop(scenario, learner, folder, record, device, report)
+        with threadpool_limits(1, "blas"):  # idle BLAS threads spin, on cores that workers need
+            loop.run()
+        best = loop.candidate
+        best.restore(scenario, checkpoints.read_weights(folder / checkpoints.BEST), folder)
     best.checkpoint = folder
     return Training(folder, record, best)
 
 
 def _begin(folder: Path, scenario: Scenario, learner: Learner) -> None:
-    if folder.exists() and is_taken(folder):
+    if is_taken(folder):
         resumable = ", or resume its training" if (folder / checkpoints.RECORD).exists() else ""
         raise UserError(f"{folder} is not empty; choose another folder{resumable}")
     learner.build(scenario, stream(scenario.seed, "initial weights"))
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _is_same(folder: Path, scenario: Scenario) -> bool:
@@ -124,17 +139,24 @@ def _is_same(folder: Path, scenario: Scenario) -> bool:
         path = {"file"}
         paths = {"place": path, "harvest": path, "mobility": path, "tasks": {"arrivals": path}}
         groups: Any = {"__all__": paths}
-        values = each.model_dump(exclude={"stations": groups, "devices": groups, "agents": True})
+        others = dict.fromkeys(("agent", "agents", "provenance"), True)
+        values = each.model_dump(exclude={"stations": groups, "devices": groups, **others})
         holders = [*(group.place for group in each.groups.values()), *each.sections.values()]
-        return [values, [getattr(holder, "table", None) for holder in holders]]
+        return [
+            with_relative_paths(values, folder),
+            [getattr(holder, "table", None) for holder in holders],
+        ]
 
-    return essence(load(folder / "scenario.yaml")) == essence(scenario)
+    return essence(load(folder / SCENARIO)) == essence(scenario)
 
 
 def _resumed(
     folder: Path, scenario: Scenario, learner: Learner, wanted: dict[str, Any], keep_budget: bool
 ) -> dict[str, Any]:
     record = checkpoints.read_record(folder)
+    if all(file_of(each["agent"]["use"]) for each in (record, wanted)):  # the file may have moved
+        moved = file_of(wanted["agent"]["use"]), record["agent"]["use"].rpartition(":")[2]
+        record["agent"]["use"] = ":".join(map(str, moved))
     for key in ("agent", "seed"):
         if record[key] != wanted[key]:
             raise UserError(
@@ -144,4 +166,6 @@ def _resumed(
         raise UserError(f"cannot resume {folder}: it was trained on another scenario")
     last = folder / checkpoints.LAST
     learner.restore(scenario, checkpoints.read_weights(last), last)
-    return record if keep_budget else record | {"budget": wanted["budget"]}
+    warn_of_changes(record.get("code", {}), wanted["code"], f"the training in {folder} began")
+    renewed = ("mecnet_version", "code", *(() if keep_budget else ["budget"]))
+    return record | {key: wanted[key] for key in renewed}

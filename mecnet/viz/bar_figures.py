@@ -12,15 +12,17 @@ from mecnet.viz.paper import (
     PAGE_IN,
     PaperFigure,
     agent_style,
+    note_undone,
     wrapped,
 )
 
 
 def _by_agent(study: Study, agents: Sequence[str], count: int) -> tuple[PaperFigure, Any]:
+    names = study.marked_names
     size_in = (COLUMN_IN if count == 1 else PAGE_IN, 0.7 + 0.22 * len(agents))
     figure = PaperFigure(size_in, layout="constrained")
     grid = figure.subplots(1, count, squeeze=False, sharey=True).ravel()
-    grid[0].set_yticks(range(len(agents)), [wrapped(study.names[agent], 24) for agent in agents])
+    grid[0].set_yticks(range(len(agents)), [wrapped(names[agent], 24) for agent in agents])
     grid[0].set_ylim(len(agents) - 0.4, -0.6)
     for axes in grid:
         axes.grid(False, axis="y")
@@ -36,7 +38,12 @@ def bars(study: Study, metrics: Sequence[str]) -> PaperFigure:
         title, factor = caption(metric, rows["mean"])
         mean, half_width = (factor * rows[key].reindex(study.agents) for key in ("mean", "ci95"))
         whiskers = {"elinewidth": 0.7, "capsize": 1.5, "capthick": 0.7}
-        axes.barh(range(len(mean)), mean, 0.65, xerr=half_width, color=colours, error_kw=whiskers)
+        drawn = axes.barh(
+            range(len(mean)), mean, 0.65, xerr=half_width, color=colours, error_kw=whiskers
+        )
+        for bar, colour, agent in zip(drawn, colours, study.agents, strict=True):
+            if not rows.ranked.get(agent, True):
+                bar.set(fill=False, hatch="////", edgecolor=colour, linewidth=0.6)
         for place, (value, end) in enumerate(zip(mean, mean + half_width.fillna(0), strict=True)):
             text = f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}" if value else "0"
             at = (max(end, 0), place)
@@ -53,6 +60,7 @@ def bars(study: Study, metrics: Sequence[str]) -> PaperFigure:
                 bbox_to_anchor=(0, 1),
                 borderaxespad=0,
             )
+    note_undone(figure, study)
     return figure
 
 

@@ -23,10 +23,10 @@ HEADINGS = {
     "cost_per_slot": ("Cost per slot", "", 1),
     "drop_ratio": ("Dropped", "%", 100),
     "mean_delay_s": ("Mean delay", "ms", 1e3),
-    "completed": ("Tasks completed", "", 1),
+    "completion_ratio": ("Completed", "%", 100),
     "energy_j": ("Energy drawn", "J", 1),
 }
-_TILES = ("cost_per_task", "drop_ratio", "mean_delay_s", "completed", "energy_j")
+_TILES = ("cost_per_task", "completion_ratio", "drop_ratio", "mean_delay_s", "energy_j")
 
 
 class Tile(NamedTuple):

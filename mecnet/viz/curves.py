@@ -1,6 +1,6 @@
 """Learning curves."""
 
-from pathlib import Path
+import io
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def draw_learning_curve(curve: "pd.DataFrame", kept: int, path: Path) -> None:
+def draw_learning_curve(curve: "pd.DataFrame", kept: int) -> bytes:
     """Validation cost against training slots, with the row whose checkpoint was `kept`."""
     figure = Figure(figsize=(4.5, 3), dpi=200, layout="constrained")
     axes = figure.subplots()
@@ -25,4 +25,5 @@ def draw_learning_curve(curve: "pd.DataFrame", kept: int, path: Path) -> None:
     axes.grid(alpha=0.3, which="both")
     axes.locator_params(axis="x", nbins=5)
     axes.legend()
-    figure.savefig(path)
+    figure.savefig(png := io.BytesIO(), format="png")
+    return png.getvalue()

@@ -17,6 +17,7 @@ from mecnet.viz.paper import (
     PAGE_IN,
     PaperFigure,
     agent_style,
+    note_undone,
     wrapped,
 )
 
@@ -128,7 +129,8 @@ def _panels(
     columns = 2 if count == 4 else min(count, 3)
     lines = math.ceil(count / columns)
     agents = [agent for agent in study.names if (rows.agent == agent).any()]
-    labels = [wrapped(study.names[agent], 40) for agent in agents]
+    names = study.marked_names
+    labels = [wrapped(names[agent], 40) for agent in agents]
     width_in = COLUMN_IN if count == 1 else PAGE_IN
     entry_in = 0.54 + 0.058 * max((min(len(label), 40) for label in labels), default=0)
     legend_lines = max(math.ceil(len(agents) / max(width_in // entry_in, 1)), 1)
@@ -141,8 +143,8 @@ def _panels(
         axes.set_ylabel("" if index % columns else wrapped(y_title, 40))
     for axes in grid[count:]:
         axes.remove()
-    if len(groups) > count:
-        figure.supxlabel(f"{count} of {len(groups)} combinations; the tables have all", size=7)
+    left_out = f"{count} of {len(groups)} combinations; the tables have all"
+    note_undone(figure, study, *[left_out] * (len(groups) > count))
     handles = [Line2D([], [], **agent_style(study.agents, agent)) for agent in agents]
     per_line = max(math.ceil(len(agents) / legend_lines), 1)
     figure.legend(handles, labels, loc="outside upper center", ncols=per_line)

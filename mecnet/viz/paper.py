@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from mecnet.errors import printable
 from mecnet.results.intervals import BOUND
+from mecnet.results.ranking import MARK
+from mecnet.results.study import Study
 
 COLUMN_IN, PAGE_IN = 3.5, 7.16
 # After Okabe and Ito's colours for the colour-blind, in an order that alternates dark and light.
@@ -18,6 +20,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#007A59", "#CC79A7", "#B84A00", "#56B4E9", "#
 _MARKERS = "os^Dv<P>Xph*"
 _DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (1.2, 1.2), (6, 1.5, 1, 1.2, 1, 1.5))
 BOUND_LINE = {"color": "black", "linewidth": 0.8, "linestyle": (0, (1, 1.5))}
+_UNDONE = f"{MARK.strip()} leaves work undone, which its figures do not count"
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -91,6 +94,14 @@ def _line_style(index: int) -> dict[str, Any]:
 
 def agent_style(agents: list[str], agent: str) -> dict[str, Any]:
     return BOUND_LINE if agent == BOUND else _line_style(agents.index(agent))
+
+
+def note_undone(figure: Figure, study: Study, *other_notes: str) -> None:
+    """Explain the mark of `Study.marked_names` beneath the figure."""
+    notes = [*other_notes, *[_UNDONE] * (not study.summary.ranked.all())]
+    if notes:
+        figure.set_figheight(figure.get_figheight() + 0.13 * len(notes))
+        figure.supxlabel("\n".join(notes), size=7)
 
 
 def wrapped(text: str, width: int) -> str:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from mecnet.errors import UserError
-from mecnet.storing import write_atomically
+from mecnet.storing import write_atomically, writing
 
 
 def free_path(out: str | os.PathLike[str], suffixes: tuple[str, ...], overwrite: bool) -> Path:
@@ -20,9 +20,7 @@ def free_path(out: str | os.PathLike[str], suffixes: tuple[str, ...], overwrite:
 
 
 def save(path: Path, data: bytes) -> Path:
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from None
+    write_atomically(path, data)
     return path

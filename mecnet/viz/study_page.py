@@ -29,7 +29,7 @@ def study_page(folder: Path) -> str:
         header=header,
         rows=rows[:_MOST_ROWS],
         labels=len(study.axes) + 1,
-        note=note,
+        note=" ".join([note, *study.notes]),
         charts=list(_charts(study)),
         all_metrics=None if study.axes else _all_metrics(study),
     )
@@ -64,4 +64,4 @@ def _all_metrics(study: Study) -> tuple[list[str], list[list[str]]]:
         own = study.of(metric).set_index("agent").reindex(study.agents)
         title, factor = caption(metric, own["mean"])
         rows.append([title, *spelt(factor * own["mean"], factor * own.ci95)])
-    return ["Per run", *(study.names[agent] for agent in study.agents)], rows
+    return ["Per run", *(study.marked_names[agent] for agent in study.agents)], rows

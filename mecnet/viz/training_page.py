@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from mecnet.control.checkpoints import CURVE_METRICS, kept_point, read_record
+from mecnet.portable import with_relative_paths
 from mecnet.viz.charts import (
     BLUE,
     HEADINGS,
@@ -23,14 +24,15 @@ from mecnet.viz.wording import counted, number
 
 
 def training_page(folder: Path) -> str:
-    record = read_record(folder)
+    record = with_relative_paths(read_record(folder), folder)
     curve, spent = record["curve"], record["spent"]
     kept = kept_point(curve)
+    metrics = [key for key in CURVE_METRICS if all(key in point for point in curve)]
     rows = [
         (
             number(point["slots"]),
             number(point["seconds"], 1, 3),
-            *(number(point[key], HEADINGS[key][2]) for key in CURVE_METRICS),
+            *(number(point[key], HEADINGS[key][2]) for key in metrics),
             "kept" * (point is kept),
         )
         for point in curve
@@ -46,8 +48,8 @@ def training_page(folder: Path) -> str:
             "chose them, so run the agent for an unbiased result."
         ),
         tiles=[*summary_tiles(kept), untrained],
-        charts=[_chart(curve, kept, key) for key in CURVE_METRICS],
-        header=("Slots", "Seconds", *map(_title, CURVE_METRICS), ""),
+        charts=[_chart(curve, kept, key) for key in metrics],
+        header=("Slots", "Seconds", *map(_title, metrics), ""),
         rows=rows,
         learner_text=json.dumps(record["agent"], indent=2, ensure_ascii=False),
         scenario_text=(folder / "scenario.yaml").read_text(encoding="utf-8"),

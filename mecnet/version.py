@@ -1,0 +1,3 @@
+"""The version, for what is stored."""
+
+VERSION = "0.2.0"

@@ -1,0 +1,55 @@
+format: 1
+slot: 0.05
+slots: 60
+warmup: 0
+seed: 7
+runs: 2
+radio:
+  path_loss: {model: power_law, exponent: 4.0, gain_at_1m: 0.001}
+  fading: rayleigh
+  per_subcarrier: false
+  noise: 3.981071705535e-21
+  interference: true
+  propagation: true
+  relay_reach: 2
+stations:
+  macro:
+    place: {file: scenario.place-0.csv}
+    tx_power: 0.0
+    tier: macro
+    access: {bandwidth: 7000000.0, subcarriers: 64}
+    server: {cpu: 10000000000.0, kappa: 0.0, busy_power: 4.0}
+    static_power: 0.0
+devices:
+  phone:
+    place:
+      area: [0.0, 0.0]
+    tx_power: 2.0
+    battery: {capacity: 0.02, initial: 0.004}
+    harvest: {model: trace, file: scenario.harvest-1.csv}
+    cpu: 1500000000.0
+    kappa: 1.0e-27
+    standby_power: 0.002
+    tasks:
+      arrivals: {model: trace, file: scenario.arrivals-1.csv}
+      size:
+        uniform: [1024.0, 10240.0]
+      cycles_per_bit: 737.5
+      deadline: 0.004
+      weight: 1.0
+      classes:
+        map: {share: 1.0, deadline: 0.2}
+        voice: {share: 1.0, deadline: 0.04, weight: 2.0}
+      queue: 64
+    mobility: {model: trace, file: scenario.mobility-1.csv}
+cost:
+  energy: 0.5
+  grid: 0.0
+  delay: 0.5
+  drop_per_bit: 4.0e-06
+  energy_of: [device, small, macro]
+metrics: []
+processes: []
+agent: random
+agents:
+  random: {use: random}

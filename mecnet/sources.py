@@ -9,7 +9,8 @@ import importlib.util
 import inspect
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -59,22 +60,39 @@ def code_digest(definition: Any) -> str | None:
         if package in OWN_PACKAGES or package in sys.stdlib_module_names:
             continue
         if not (file and Path(file).is_file()):
-            members = vars(each).values() if isinstance(each, type) else [each]
-            parts += [
-                repr(_essence(m.__code__)).encode() for m in filter(inspect.isfunction, members)
-            ]
+            members = vars(each) if isinstance(each, type) else {"": each}
+            parts += [repr(_essence(each)).encode() for each in _code_and_constants(members)]
         elif is_library(file):
             parts.append(Path(file).read_bytes())
         else:
             starts.append((Path(file).absolute(), Path(file).absolute().parent))
     if starts:
         on_path = [Path(entry).absolute() for entry in sys.path if not is_library(entry)]
-        parts += sorted(set(gather(starts, on_path).values()))
+        parts += sorted(set(_as_loaded(gather(starts, on_path)).values()))
     return digest_of(parts)[:16] if parts else None
 
 
 def digest_of(contents: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(data).digest() for data in contents)).hexdigest()
+
+
+def _as_loaded(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Python runs an imported module until it is reloaded, whatever becomes of its file."""
+    for module in list(sys.modules.values()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        if isinstance(spec, ModuleSpec) and spec.origin in files:  # a reload makes a new spec
+            files[spec.origin] = vars(spec).setdefault("mecnet_source", files[spec.origin])
+    return files
+
+
+def _code_and_constants(members: Mapping[str, Any]) -> Iterator[Any]:
+    for name, member in members.items():
+        if inspect.isfunction(member):
+            yield member.__code__
+            used = (member.__globals__.get(each) for each in member.__code__.co_names)
+            yield from (each for each in used if isinstance(each, int | float | str))
+        elif isinstance(member, int | float | str) and not name.startswith("__"):
+            yield member
 
 
 def _essence(code: Any) -> Any:

@@ -132,3 +132,38 @@ def test_a_failed_write_names_its_file(arguments, file, tmp_path):
     message = f"error: cannot write {tmp_path / 'out' / file}: File too large"
     assert re.fullmatch(message, done.stderr.splitlines()[-1])
     assert not list(tmp_path.rglob(".partial*"))
+
+
+def test_a_label_may_not_pass_to_another_class(tmp_path):
+    def compare(kind):
+        mecnet.compare(ONE_CELL, {"x": kind}, runs=2, metrics="energy_j", out=tmp_path, workers=1)
+
+    compare(type(mecnet.make_agent("greedy")))
+    with pytest.raises(mecnet.UserError, match="other agents"):
+        compare(type(mecnet.make_agent("fixed")))
+
+
+def test_a_sweep_is_not_replaced_when_a_file_on_an_axis_changes(tmp_path):
+    def sweep(distance_m):
+        for name, x_m in (("a", 0), ("b", distance_m)):
+            (tmp_path / f"{name}.csv").write_text(f"x,y\n{x_m},0\n")
+        axes = {"stations.macro.place": [{"file": f"{tmp_path}/{n}.csv"} for n in "ab"]}
+        study = {"scenario": "eh-mec", "set": {"slots": 5}, "agents": ["fixed"], "axes": axes}
+        mecnet.sweep(study, runs=2, bound=False, metrics="energy_j", out=tmp_path / "s", workers=1)
+
+    sweep(9)
+    with pytest.raises(mecnet.UserError, match="other data"):
+        sweep(8)
+
+
+def test_a_slip_in_an_agent_does_not_cost_its_finished_results(tmp_path):
+    def compare(mode):
+        source = "import mecnet\nclass A(mecnet.Agent):\n    def act(self, obs):\n"
+        (tmp_path / "a.py").write_text(f"{source}        return mecnet.Action(mecnet.Mode.{mode})")
+        agents = ["fixed", f"{tmp_path}/a.py:A"]
+        mecnet.compare(ONE_CELL, agents, runs=2, metrics="energy_j", out=tmp_path / "s", workers=1)
+
+    compare("DROP")
+    with pytest.raises(mecnet.AgentError, match="keeps its tables"):
+        compare("DORP")
+    assert len(mecnet.read_study(tmp_path / "s").agents) == 2

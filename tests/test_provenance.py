@@ -1,5 +1,6 @@
 """What is stored says which code wrote it, holds no absolute path, and chooses no code to run."""
 
+import importlib
 import json
 import shutil
 import subprocess
@@ -40,6 +41,7 @@ FILES = {
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    sys.modules.pop("helper_of_mine", None)
     (folder := tmp_path / "my paper").mkdir()
     for name, text in FILES.items():
         (folder / name).write_text(text)
@@ -99,6 +101,7 @@ def test_repeating_a_run_whose_code_has_changed_says_so(home, cli, file, old, ne
     assert summary["mecnet_version"] == mecnet.__version__
     assert "changed" not in cli("run", out / "scenario.yaml")[2]
     (home / file).write_text(FILES[file].replace(old, new))
+    sys.modules.pop("helper_of_mine")  # as for a new command
     status, _, told = cli("run", out / "scenario.yaml", "--out", home / "again")
     assert (status, told.count(f"warning: {key} has changed since")) == (0, 1)
     then, now = (mecnet.read_result(each).scenario.provenance for each in (out, home / "again"))
@@ -110,6 +113,7 @@ def test_a_module_from_the_python_path_counts_as_the_agents_code(home, tmp_path)
     sys.path.insert(0, str(tmp_path))
     mecnet.run(home / "town.yaml", out=home / "out")
     elsewhere.write_text("SHARE = 0.25\n")
+    importlib.reload(sys.modules["helper_of_mine"])
     with pytest.warns(UserWarning, match=r"agents\.Mine has changed"):
         mecnet.run(home / "out" / "scenario.yaml")
 
@@ -173,3 +177,39 @@ def test_the_scenario_in_a_training_folder_runs_no_code_unasked(home):
     with pytest.raises(mecnet.AgentError, match=r"would run .*sun\.py:Sun"):
         mecnet.make_agent(folder)
     assert mecnet.run(one_cell(), folder).summary["arrived"] == 20
+
+
+def test_the_digest_is_of_the_module_that_ran_not_of_its_edited_file(home):
+    mecnet.run(home / "town.yaml")
+    (home / "helper_of_mine.py").write_text("SHARE = 0.25\n")
+    mecnet.run(home / "town.yaml", out=home / "out")
+    assert "agents.Mine has changed" in command(home, "run", "out/scenario.yaml").stderr
+
+
+def test_a_wrapped_agent_of_ones_own_is_recorded_repeated_and_compared(home):
+    (home / "outer.py").write_text(
+        "import mecnet\nclass Outer(mecnet.Agent):\n    def reset(self):\n"
+        "        self.inner = mecnet.make_agent('inner', self.scenario)\n"
+        "        self.inner.attach(self.network)\n"
+        "    def act(self, obs):\n        return self.inner.act(obs)\n"
+    )
+    (home / "s.yaml").write_text("extends: eh-mec\nslots: 9\nagents: {inner: {use: mine.py:Mine}}")
+    agent = f"{home}/outer.py:Outer"
+    first = mecnet.run(home / "s.yaml", agent, runs=2, out=home / "out")
+    found = mecnet.compare(home / "s.yaml", [agent], runs=2, bound=False, workers=1)
+    assert list(found.runs.energy_j) == list(first.per_run["energy_j"])
+    (home / "mine.py").write_text(FILES["mine.py"].replace("1e9", "2e8"))
+    with pytest.warns(mecnet.CodeChanged, match="what agents.Outer wraps has changed"):
+        mecnet.run(home / "out" / "scenario.yaml")
+
+
+def test_paths_among_settings_repeat_and_a_default_path_is_not_stored(home):
+    (home / "paths.py").write_text(
+        "import pathlib, mecnet\nclass A(mecnet.Agent):\n    class Settings(mecnet.Settings):\n"
+        "        given: pathlib.Path | None = None\n        beside: str = __file__\n"
+        "    def act(self, obs):\n        return mecnet.Action(mecnet.Mode.DROP)\n"
+    )
+    agents = {"a": {"use": f"{home}/paths.py:A", "given": Path("b.csv")}}
+    mecnet.run(one_cell().replace(agents=agents), "a", out=home / "out")
+    assert str(home) not in (home / "out" / "scenario.yaml").read_text()
+    assert mecnet.run(home / "out" / "scenario.yaml").scenario.agents["a"]["given"] == "b.csv"

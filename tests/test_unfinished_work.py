@@ -77,3 +77,11 @@ def test_training_does_not_keep_the_weights_that_only_wait():
     training = mecnet.train(one_cell(cost__delay=0), Waking, slots=64)
     assert training.curve.cost_per_task[0] == 0
     assert mecnet.run(one_cell(), training.agent).summary["completed"] == 20
+
+
+def test_an_idler_is_marked_even_when_its_full_queue_drops_nearly_all():
+    scenario = one_cell(slots=300, phone__tasks__queue=3)
+    agents = {"fixed": {}, "idle": Always(mecnet.Mode.WAIT)}
+    found = mecnet.compare(scenario, agents, runs=2, workers=1)
+    assert found.of("drop_ratio")["mean"].max() > 0.95
+    assert list(found.of("cost_per_task").ranked[:2]) == [True, False]

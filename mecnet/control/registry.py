@@ -121,8 +121,25 @@ def agent_digest(agent: Agent) -> str | None:
     own = author(agent)
     parts = [digest.encode()] if (digest := code_digest(type(own))) else []
     if isinstance(own, Learner) and own.checkpoint:
-        parts += [np.asarray(array).tobytes() for _, array in sorted(own.weights().items())]
+        parts.append(weights_digest(own).encode())
     return digest_of(parts)[:16] if parts else None
+
+
+def weights_digest(learner: Learner) -> str:
+    return digest_of(np.asarray(each).tobytes() for _, each in sorted(learner.weights().items()))
+
+
+def wrapped_by(agent: Agent) -> list[Agent]:
+    """The agents that it holds, alone or in a list or a mapping, and those that they hold."""
+    found = {id(agent): agent}
+    waiting = [agent]
+    while waiting:
+        for value in vars(author(waiting.pop())).values():
+            held = list(value.values()) if isinstance(value, dict) else value
+            for each in held if isinstance(held, list | tuple) else [held]:
+                if isinstance(each, Agent) and id(each) not in found:
+                    waiting.append(found.setdefault(id(each), each))
+    return list(found.values())[1:]
 
 
 def _check_methods(agent: Agent | DeviceAgent) -> None:
@@ -157,11 +174,14 @@ def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters.values() if from_instance else ()
     unrecorded = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
     for name in type(own.settings).model_fields:
+        given, value = name in own.settings.model_fields_set, getattr(own.settings, name)
+        if not given and isinstance(value, str | Path) and Path(value).is_absolute():
+            continue  # the default will be worked out again, wherever the code is then
         try:
-            value = json.loads(json.dumps(own.settings.model_dump(include={name}), allow_nan=False))
-            entry |= value
+            value = own.settings.model_dump(include={name})
+            entry |= json.loads(json.dumps(value, allow_nan=False, default=os.fspath))
         except (TypeError, ValueError):
-            unrecorded += [name] if name in own.settings.model_fields_set else []
+            unrecorded += [name] * given
     return entry | ({UNRECORDED: unrecorded} if unrecorded else {})
 
 

@@ -11,9 +11,9 @@ import numba.core.event
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mecnet.control import Action, Observation, Outcome, make_agent
+from mecnet.control import Action, Agent, Observation, Outcome, make_agent
 from mecnet.control.device_agent import author
-from mecnet.control.registry import AgentLike, agent_digest, check_settings, describe
+from mecnet.control.registry import AgentLike, agent_digest, check_settings, describe, wrapped_by
 from mecnet.engine.building import build_state, require_memory
 from mecnet.engine.controller import Controller
 from mecnet.engine.groups import start_groups
@@ -33,6 +33,7 @@ from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.scenario.own_code import check_own_code, own_code_digests, own_process
 from mecnet.scenario.plugins import refuse_while_loading
 from mecnet.scenario.provenance import Provenance, warn_of_changes
+from mecnet.sources import digest_of
 from mecnet.streams import stream
 from mecnet.topology import build_network
 from mecnet.topology.reach import with_fitting_reach
@@ -98,10 +99,8 @@ class Simulation(Interventions):
         self._label = str(agent) if isinstance(agent, str | Path) else type(author(made)).__name__
         entry = describe(made, from_instance=not isinstance(agent, str | Path | type))
         resolved = _with_agent(self.scenario, self._label, entry)
-        digest = agent_digest(made)
-        self._resolved = self._signed(
-            resolved, {f"agents.{resolved.agent}": digest} if digest else {}
-        )
+        key, digest = f"agents.{resolved.agent}", agent_digest(made)
+        self._resolved = self._signed(resolved, {key: digest} if digest else {})
         try:
             made.attach(self.network, self._record)
             self._controller.hand_over(made)
@@ -110,6 +109,8 @@ class Simulation(Interventions):
         except AgentError as error:
             error.args = (f"agent {self._label}: {error}",)
             raise
+        if digest:
+            self._sign_wrapped(wrapped_by(made), f"what {key} wraps")
         return self.result()
 
     def observe(self) -> Observation:
@@ -154,7 +155,16 @@ class Simulation(Interventions):
         """With the provenance of this run, of which `code` has not been compared yet."""
         if earlier := self.scenario.provenance:
             warn_of_changes(earlier.code, code, "this scenario's result was written")
-        return scenario.model_copy(update={"provenance": Provenance(code=self._code | code)})
+        self._code |= code
+        return scenario.model_copy(update={"provenance": Provenance(code=self._code)})
+
+    def _sign_wrapped(self, wrapped: list[Agent], key: str) -> None:
+        """An agent makes those that it wraps as it runs. A repeat needs their entries too."""
+        if digests := sorted(filter(None, map(agent_digest, wrapped))):
+            uses = {describe(each, from_instance=False)["use"] for each in wrapped}
+            needed = {k: e for k, e in self.scenario.agents.items() if e.get("use") in uses}
+            resolved = self._resolved.replace(agents=needed | dict(self._resolved.agents))
+            self._resolved = self._signed(resolved, {key: digest_of(map(str.encode, digests))[:16]})
 
     def _start_own_processes(self) -> None:
         for number, process in enumerate(self.scenario.processes):

@@ -23,7 +23,9 @@ def is_flattered(metric: str) -> bool:
 def leaves_work_undone(completed: np.ndarray, dropped: np.ndarray) -> np.ndarray:
     """From the shares of several agents. Some tasks are under way whenever a run ends.
 
-    So it takes most of the tasks, or a notable share of them that another agent completes.
+    So it takes most of the tasks, or that another agent completes a notable share more while
+    this one leaves as many, or more than it completes: a full queue turns the rest away.
     """
     unfinished, behind = 1 - completed - dropped, np.fmax.reduce(completed) - completed
-    return (np.minimum(unfinished, behind) > _MARGIN) | (unfinished > MOST_UNFINISHED)
+    many = unfinished > np.minimum(_MARGIN, completed + 1e-9)
+    return (many & (behind > _MARGIN)) | (unfinished > MOST_UNFINISHED)

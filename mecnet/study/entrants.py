@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 
 from mecnet.control import Agent, Learner, make_agent
 from mecnet.control.device_agent import author
-from mecnet.control.registry import agent_digest, check_settings, describe, registered
+from mecnet.control.registry import (
+    agent_digest,
+    check_settings,
+    describe,
+    registered,
+    weights_digest,
+)
 from mecnet.errors import AgentError
 from mecnet.origins import OWN_PACKAGES, is_library
 from mecnet.portable import absolute_path
@@ -29,12 +35,14 @@ class Entrant(NamedTuple):
     is_path: bool  # whether its label is a file or a folder
     description: dict[str, Any]  # its entry for `agents:`, with every setting
     digest: str | None  # see `agent_digest`
-    identity: Any  # what tells an instance from others of its class
+    identity: Any  # what tells an instance, or trained weights, from others of its class
 
     @classmethod
     def of(cls, agent: Agent, parcel: Parcel, is_path: bool, identity: Any = None) -> "Entrant":
         learns = isinstance(agent, Learner) and not agent.ready
         description = describe(agent, from_instance=identity is not None)
+        if isinstance(agent, Learner) and agent.checkpoint:
+            identity = weights_digest(agent)
         return cls(parcel, learns, is_path, description, agent_digest(agent), identity)
 
 
@@ -107,12 +115,14 @@ class Entrants:
             *OWN_PACKAGES,
         }
         if packages:  # a user's agent may read files, or wrap an agent that has settings here
-            files = (*files, *self._design.files)
             wrapped = {
                 name: entry
                 for name, entry in scenario.agents.items()
-                if name != label and entry.get("use", name) in self._registered
+                if name not in self._design.agents
+                or (name != label and entry.get("use", name) in self._registered)
             }
+            uses = (str(entry.get("use", name)) for name, entry in wrapped.items())
+            files = (*files, *self._design.files, *(f for use in uses for f in _source_of(use)))
             recipe = recipe._replace(entries=wrapped | recipe.entries)
         try:
             parcel = pack(recipe, files)

@@ -47,6 +47,17 @@ def study_folder(folder: Path, question: dict[str, Any], overwrite: bool) -> Ite
         yield
 
 
+def would_lose_runs(study: Study, folder: Path) -> bool:
+    """Whether the folder's tables hold runs that this study lacks."""
+    if not RECORD_FILE.read(folder).get("finished"):
+        return False
+    then, now = (
+        each.runs.groupby([*study.keys, "agent"], dropna=False).size()
+        for each in (Study.read(folder), _stored_study(study, folder))
+    )
+    return bool((now.reindex(then.index, fill_value=0) < then).any())
+
+
 def write_study(study: Study, scenario: Scenario, folder: Path) -> None:
     from mecnet.viz.figures import study_figures
 

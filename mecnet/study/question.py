@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mecnet.portable import with_relative_paths
+from mecnet.scenario import Scenario
 from mecnet.study.fingerprint import Fingerprint
 from mecnet.study.plan import Plan
 from mecnet.study.worlds import NOT_OF_THE_WORLD
@@ -15,8 +16,7 @@ def question_of(plan: Plan, folder: Path) -> dict[str, Any]:
     design, base = plan.design, plan.design.base
     values = base.model_dump(mode="json", exclude=set(NOT_OF_THE_WORLD), exclude_defaults=True)
     wrapped = {name: entry for name, entry in base.agents.items() if name not in design.agents}
-    tables = [group.place.table for group in base.groups.values()]
-    tables += [getattr(section, "table", None) for section in base.sections.values()]
+    on_axes = {id(each): each for point in design.points for each in _tables(point.scenario)}
 
     def digest(written: Any, *more: Any) -> str:
         return Fingerprint([with_relative_paths(_as_json(written), folder), *more]).digest[:16]
@@ -40,9 +40,10 @@ def question_of(plan: Plan, folder: Path) -> dict[str, Any]:
         "training": design.training.model_dump(),
         "bound": design.keys.bound,
         "identity": {
-            "scenario": digest([values, wrapped], tables),
+            "scenario": digest([values, wrapped], _tables(base)),
+            "data": sorted({digest(None, each) for each in on_axes.values()}),
             "agents": {
-                label: digest(base.agents.get(label), each.identity)
+                label: digest([base.agents.get(label), each.description["use"]], each.identity)
                 for label, each in plan.entrants.items()
             },
         },
@@ -64,6 +65,7 @@ def lost_by(new: dict[str, Any], old: dict[str, Any]) -> str:
     axes = old["steps"].keys() == new["steps"].keys()
     same = {
         "another scenario": old["identity"]["scenario"] == new["identity"]["scenario"],
+        "other data": kept(old["identity"]["data"], new["identity"]["data"]),
         "other agents or settings": kept(
             *(each["identity"]["agents"].items() for each in (old, new))
         ),
@@ -76,6 +78,11 @@ def lost_by(new: dict[str, Any], old: dict[str, Any]) -> str:
     }
     differences = [words for words, is_same in same.items() if not is_same]
     return f", with {' and '.join(differences)}" if differences else ""
+
+
+def _tables(scenario: Scenario) -> list[Any]:
+    places = [group.place for group in scenario.groups.values()]
+    return [getattr(each, "table", None) for each in (*places, *scenario.sections.values())]
 
 
 def _as_json(value: Any) -> Any:

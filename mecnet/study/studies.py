@@ -21,7 +21,7 @@ from mecnet.study.cluster import cluster_workers
 from mecnet.study.conducting import Conductor
 from mecnet.study.design import Design, StudyLike, read_design
 from mecnet.study.findings import Findings
-from mecnet.study.folder import study_folder, write_study
+from mecnet.study.folder import study_folder, would_lose_runs, write_study
 from mecnet.study.plan import Plan
 from mecnet.study.processes import default_workers, local_workers
 from mecnet.study.question import question_of
@@ -124,6 +124,9 @@ def conduct(
             raise AgentError(f"no agent got through a cell\n{failures}")
         findings = Findings(record, tables, folder)
         findings.ran, findings.reused = conductor.ran, conductor.reused
+        if folder and findings.failures and not overwrite and would_lose_runs(findings, folder):
+            failures = failures_in_words(findings.failures)
+            raise AgentError(f"cells failed that ran before; {folder} keeps its tables\n{failures}")
         if folder:
             signed = design.base.replace(provenance={"code": plan.code})
             write_study(findings, signed.with_runs(design.seed, design.runs), folder)

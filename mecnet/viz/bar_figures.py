@@ -49,6 +49,8 @@ def bars(study: Study, metrics: Sequence[str]) -> PaperFigure:
             at = (max(end, 0), place)
             axes.annotate(text, at, (3, 0), textcoords="offset points", va="center", size=7)
         axes.margins(x=0.12 if len(metrics) == 1 else 0.25)
+        if not mean.any():
+            axes.set_xlim(0, 1)
         axes.set_xlabel(wrapped(title, 26 if len(metrics) > 2 else 44))
         if BOUND in rows.index:
             least = factor * rows["mean"][BOUND]
@@ -64,9 +66,13 @@ def bars(study: Study, metrics: Sequence[str]) -> PaperFigure:
     return figure
 
 
+def paired_rows(study: Study, metric: str) -> Any:
+    return study.of(metric).dropna(subset="difference").query("agent != @BOUND")
+
+
 def differences(study: Study, metric: str) -> PaperFigure:
     title, factor = caption(metric, study.of(metric)["mean"])
-    rows = study.of(metric).dropna(subset="difference").query("agent != @BOUND")
+    rows = paired_rows(study, metric)
     figure, (axes,) = _by_agent(study, list(rows.agent), 1)
     axes.axvline(0, color="black", linewidth=0.6)
     for place, row in enumerate(rows.itertuples()):

@@ -1,7 +1,7 @@
 """Which figures a comparison or a sweep has."""
 
 from mecnet.results.study import Study
-from mecnet.viz.bar_figures import bars, differences
+from mecnet.viz.bar_figures import bars, differences, paired_rows
 from mecnet.viz.line_figures import sweep_lines, training_curves
 from mecnet.viz.paper import PaperFigure, paper_style
 
@@ -17,7 +17,7 @@ def study_figures(study: Study) -> dict[str, PaperFigure]:
         if not study.axes and len(metrics) > 1:
             figures["overview"] = bars(study, metrics[:4])
         figures |= {metric: metric_figure(study, metric) for metric in metrics}
-        if not study.axes and metrics and study.of(metrics[0]).difference.notna().any():
+        if not study.axes and metrics and len(paired_rows(study, metrics[0])):
             figures["difference"] = differences(study, metrics[0])
         if len(study.curves):
             figures["training"] = training_curves(study)

@@ -40,7 +40,10 @@ def battery_values(
 ) -> BatteryValues:
     """With `paper`, the future is taken to be its mean, and nothing counts after the horizon."""
     scenario, state = obs.network.scenario, obs.state
-    samples, share = mean_samples(1) if paper else even_samples(scenario), _expected_share(state)
+    samples, share = (
+        mean_samples(1) if paper else even_samples(scenario),
+        _expected_share(state, obs.network.presence),
+    )
     if scenario.radio.interference and obs.shape[1] > 1 and state.links.shape[2] > 1:
         samples["fading"] /= 1 + _INTERFERENCE
     if not paper:  # in an overloaded network, only some tasks find a server
@@ -48,7 +51,7 @@ def battery_values(
     row, tables = np.full(obs.shape, -1), [np.empty((0, _LEVELS))]
     if any(group.battery for group in scenario.devices.values()):
         trial = _trial_networks(scenario)
-        trial_share = _expected_share(trial)
+        trial_share = _expected_share(trial, obs.network.presence)
     for name, members in obs.network.device_groups.items():
         if scenario.devices[name].battery:
             known = _traits(trial, trial_share, members)
@@ -79,9 +82,13 @@ class _Programme(NamedTuple):
         mean_j, spread_j = scenario.harvest_moments_j(group)
         assert group.battery
         earned_j = max(scenario.income_j(group), 1e-30)
-        most_bits = scenario.workload(name).high_bits.max()
-        drop_cost = kernels.drop_cost(obs.state.runs[0], most_bits) + 1e-30
-        ceiling = 10 * drop_cost / min(earned_j, group.battery.capacity)
+        workload, capacity = scenario.workload(name), group.battery.capacity
+        drop_cost = workload.drop_cost(workload.high["size"]).max() + 1e-30
+        ceiling = (
+            10
+            * drop_cost
+            / min(earned_j, capacity if isinstance(capacity, float) else capacity.low)
+        )
         prices = np.r_[0, np.geomspace(ceiling * _PRICE_RANGE, ceiling, _PRICES - 1)]
         tasks = tasks_of(scenario, name, samples)
         return cls(samples, tasks, prices, mean_j, 0.0 if paper else spread_j, earned_j, paper)
@@ -93,16 +100,20 @@ def _room(scenario: mecnet.Scenario) -> float:
     for stations in scenario.stations.values():
         helpers = stations.helpers
         helping_hz = helpers.count * helpers.availability * helpers.cpu if helpers else 0.0
-        speed_hz += stations.size * (stations.server.cpu + helping_hz)
+        cpu = stations.server.cpu
+        speed_hz += stations.size * ((cpu if isinstance(cpu, float) else cpu.mean) + helping_hz)
     demand_hz = scenario.demand_hz
     return _USABLE * speed_hz / demand_hz if demand_hz else math.inf
 
 
-def _expected_share(state: State) -> np.ndarray:
+def _expected_share(state: State, presence: np.ndarray) -> np.ndarray:
     """Of its station, for each device, given the arrivals of the others that are nearest to it."""
     share = np.ones(state.devices.shape)
     for r in range(len(share) if state.links.shape[2] else 0):
-        home, probability = state.links["station"][r, :, 0], state.devices["probability"][r]
+        home, probability = (
+            state.links["station"][r, :, 0],
+            state.devices["probability"][r] * presence,
+        )
         share[r] /= 1 + RIVALRY * (np.bincount(home, probability)[home] - probability)
     return share
 
@@ -117,7 +128,10 @@ def _traits(state: State, share: np.ndarray, members: slice) -> np.ndarray:
     """Shaped (runs, devices, traits), in steps that are each worth another solution."""
     gains = state.links["mean_gain"][:, members, :2] + 1e-300
     steps = np.log(gains) * np.array([5, 1])[: gains.shape[2]]
-    return np.dstack([np.log(share[:, members]) * 3, steps])
+    own = [
+        state.devices[name][:, members] + 1e-300 for name in ("capacity_j", "cpu_hz", "tx_power_w")
+    ]
+    return np.dstack([np.log(share[:, members]) * 3, steps, *np.log(own) * 3])
 
 
 def _most_similar(traits: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -164,7 +178,7 @@ def _list_choices(
     """The plain cost and the energy of each sample's best option at each price; last, of a drop."""
     device = state.devices[r, d]
     for m, sample in enumerate(programme.samples):
-        drop_cost = kernels.drop_cost(state.runs[r], programme.tasks[m].bits)
+        drop_cost = programme.tasks[m].drop_cost
         costs[m, _PRICES], joules[m, _PRICES] = drop_cost, 0.0
         for j, price in enumerate(programme.prices):
             goal = new_goal(device, terms, programme.tasks[m], price)

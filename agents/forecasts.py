@@ -14,7 +14,9 @@ _SPREAD = 64
 
 # `size` picks the class and the size; `weight` is the probability, where there is a choice.
 SAMPLE = kernels.record(weight="f8", size="f8", fading=("f8", LINKS), backhaul_fading=("f8", LINKS))
-NEW_TASK = kernels.record(bits="f8", cycles_per_bit="f8", deadline_s="f8", delay_price="f8")
+NEW_TASK = kernels.record(
+    bits="f8", cycles_per_bit="f8", deadline_s="f8", delay_price="f8", drop_cost="f8"
+)
 
 
 def fading_quantile(scenario: mecnet.Scenario, chance: np.ndarray) -> np.ndarray:
@@ -67,12 +69,10 @@ def even_samples(scenario: mecnet.Scenario) -> np.ndarray:
 def tasks_of(scenario: mecnet.Scenario, name: str, samples: np.ndarray) -> np.ndarray:
     """The NEW_TASK that each sample means for a group of devices."""
     workload, tasks = scenario.workload(name), np.zeros(len(samples), NEW_TASK)
-    own, tasks["bits"] = workload.forecast(samples["size"])
-    tasks["cycles_per_bit"], tasks["deadline_s"] = (
-        workload.cycles_per_bit[own],
-        workload.deadline_s[own],
-    )
-    tasks["delay_price"] = scenario.cost.delay * workload.weight[own]
+    own = workload.forecast(samples["size"])
+    tasks["bits"], tasks["cycles_per_bit"], tasks["deadline_s"] = own[1:4]
+    tasks["delay_price"] = scenario.cost.delay * own.weight
+    tasks["drop_cost"] = workload.drop_cost(own.bits, own.task_class)
     return tasks
 
 

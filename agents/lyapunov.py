@@ -25,25 +25,26 @@ class Lyapunov(Planner):
         theta: units.Joules | None = None
 
     def prepare(self, obs: mecnet.Observation) -> tuple[Any, ...]:
-        scenario, settings = self.scenario, self.settings
-        self.v, self.theta_j = mecnet.VirtualQueue.of(scenario, settings.v, settings.theta)
+        settings = self.settings
+        self.v, self.theta_j = mecnet.VirtualQueue.of(self.network, settings.v, settings.theta)
         if settings.v and settings.min_energy and settings.theta is None:
             for name, members in self.network.device_groups.items():
-                self.theta_j[members] = self._lodco_theta_j(obs, name)
+                if self.scenario.devices[name].battery:
+                    self.theta_j[:, members] = self._lodco_theta_j(
+                        name, obs.state.devices[:, members]
+                    )
         return _decide, self.v, self.theta_j
 
-    def _lodco_theta_j(self, obs: mecnet.Observation, name: str) -> float:
-        settings, group = self.settings, self.scenario.devices[name]
-        if group.battery is None:
-            return 0.0
-        # With less than the largest spend left, any spend costs more than a drop.
-        workload = self.scenario.workload(name)
-        bits = workload.high_bits.max()
-        local_s = (workload.high_bits * workload.cycles_per_bit).max() / group.cpu
-        local_j = kernels.cpu_power_w(group.kappa, group.cpu) * local_s
-        spend_j = min(max(local_j, group.tx_power * obs.slot_s), settings.max_energy or math.inf)
-        reserve_j = settings.v * kernels.drop_cost(obs.state.runs[0], bits) / settings.min_energy
-        return min(spend_j + reserve_j, group.battery.capacity)
+    def _lodco_theta_j(self, name: str, devices: np.ndarray) -> np.ndarray:
+        """With less than the largest spend left, any spend costs more than a drop."""
+        settings, workload = self.settings, self.scenario.workload(name)
+        bits, cpu_hz = workload.high["size"], devices["cpu_hz"]
+        local_j = devices["kappa"] * cpu_hz**2 * (bits * workload.high["cycles_per_bit"]).max()
+        spend_j = np.maximum(local_j, devices["tx_power_w"] * self.scenario.slot)
+        reserve_j = settings.v * workload.drop_cost(bits).max() / settings.min_energy
+        return np.minimum(
+            spend_j.clip(max=settings.max_energy or math.inf) + reserve_j, devices["capacity_j"]
+        )
 
 
 @kernels.kernel
@@ -51,10 +52,10 @@ def pose(
     state: State, r: int, work: Workspace, actions: np.ndarray, v: np.ndarray, theta_j: np.ndarray
 ) -> int:
     """List this slot's jobs, with energy priced by the virtual queue, and count them."""
-    for d in range(len(theta_j)):
+    for d in range(theta_j.shape[1]):
         if state.devices[r, d].capacity_j < math.inf:
-            shortfall_j = theta_j[d] - state.devices[r, d].battery_j
-            work.terms[r, d].battery_price = shortfall_j / v[d]
+            shortfall_j = theta_j[r, d] - state.devices[r, d].battery_j
+            work.terms[r, d].battery_price = shortfall_j / v[r, d]
             actions[r, d].store_share = shortfall_j >= 0
     survey_servers(state, r, work)
     count = list_jobs(state, r, work)

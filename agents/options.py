@@ -38,7 +38,7 @@ def _surcharge(terms: Record, joules: float) -> float:
 @kernels.inline
 def _drop_or_compute(state: State, r: int, job: Record, terms: Record) -> None:
     device, price = state.devices[r, job.device], job.energy_price
-    job.else_mode, job.else_cost = kernels.DROP, kernels.drop_cost(state.runs[r], job.bits)
+    job.else_mode, job.else_cost = kernels.DROP, kernels.drop_cost(device, job.bits)
     if not kernels.cpu_is_open(device):
         return
     plan = kernels.plan_local(device, kernels.job_goal(job), device.free_power_w)

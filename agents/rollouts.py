@@ -65,7 +65,7 @@ def draw_futures(
 ) -> Futures:
     """With `paper`, one window with mean tasks at even intervals. A large network gets none."""
     scenario, state, slots = obs.network.scenario, obs.state, horizon - 1
-    probability = state.devices["probability"][0]
+    probability = state.devices["probability"][0] * obs.network.presence
     stations = len(work.sites)
     placements = max(probability.sum() * slots, stations) * stations * horizon
     windows = min(int(_EFFORT / max(placements, 1)), _MOST_WINDOWS)
@@ -120,7 +120,7 @@ def _plan_tasks(
         d, device = task.device, state.devices[r, task.device]
         goal = new_goal(device, terms[r, d], new[i], 0.0)
         local = kernels.plan_local(device, goal, device.power_budget_w)
-        task.else_cost = min(kernels.drop_cost(run, goal.bits), local.cost)
+        task.else_cost = min(new[i].drop_cost, local.cost)
         task.cycles_per_bit, task.delay_price = new[i].cycles_per_bit, goal.time_price
         task.wait_price = goal.time_price * run.slot_s
         task.deadline_slots = goal.time_left_s / run.slot_s

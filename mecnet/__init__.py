@@ -19,7 +19,7 @@ gymnasium.register(
 # Names load on first use, so that `mecnet --help` does not wait for numba.
 _HOMES = {
     "errors": ("AgentError", "CodeChanged", "ScenarioError", "UserError", "require_extra"),
-    "scenario": ("Scenario", "load", "units"),
+    "scenario": ("Scenario", "load"),
     "scenario.models": ("ArrivalModel", "HarvestModel", "MobilityModel", "PathLossModel"),
     "topology": ("Network",),
     "topology.graph": ("graph",),
@@ -39,10 +39,11 @@ _HOMES = {
     "viz.maps": ("show",),
     "viz.reports": ("report",),
 }
-__all__ = ["kernels", *(name for names in _HOMES.values() for name in names)]
+__all__ = ["kernels", "units", *(name for names in _HOMES.values() for name in names)]
 
 if TYPE_CHECKING:
     from mecnet import kernels as kernels
+    from mecnet import units as units
     from mecnet.checks import check as check
     from mecnet.checks import check_agent as check_agent
     from mecnet.control import *  # noqa: F403
@@ -56,7 +57,6 @@ if TYPE_CHECKING:
     from mecnet.results import *  # noqa: F403
     from mecnet.scenario import Scenario as Scenario
     from mecnet.scenario import load as load
-    from mecnet.scenario import units as units
     from mecnet.scenario.models import ArrivalModel as ArrivalModel
     from mecnet.scenario.models import HarvestModel as HarvestModel
     from mecnet.scenario.models import MobilityModel as MobilityModel
@@ -74,8 +74,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "kernels":
-        return importlib.import_module("mecnet.kernels")
+    if name in ("kernels", "units"):
+        return importlib.import_module(f"mecnet.{name}")
     for home, names in _HOMES.items():
         if name in names:
             value = globals()[name] = getattr(importlib.import_module(f"mecnet.{home}"), name)

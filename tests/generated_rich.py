@@ -204,6 +204,7 @@ def _classes(dice, spec, folder):
                 **dice.maybe(0.5, cycles_per_bit=dice.pick(250.0, 1000.0)),
                 **dice.maybe(0.7, deadline=spec["slot"] * dice.pick(0.5, 1, 2, 2.5, 4, 15)),
                 **dice.maybe(0.5, weight=dice.pick(0.0, 0.3, 3.0)),
+                **dice.pick({}, {}, {"drop": 0.0}, {"drop": 7.0}, {"drop_per_bit": 3 / bits}),
             }
             for name in ("video", "alarm", "backup")[: dice.whole(2, 3)]
         }
@@ -235,7 +236,7 @@ def _traced_arrivals(dice, spec, folder):
     name, group = dice.pick(*spec["devices"].items())
     count, tasks, start = _size(group), group["tasks"], dice.pick(0, 0, 3, 1.5)
     named, sized, classed = dice.chance(0.8), dice.chance(0.6), dice.chance(0.7)
-    rows = []
+    rows, extras = [], dice.pick((), ("cycles", "deadline"), ("cycles_per_bit", "weight"))
     for _ in range(count * spec["slots"] // 2):
         instant = start + _instant(dice, spec) - 2 * dice.chance(0.1)
         row = {"time_s": max(instant, 0) * spec["slot"]}
@@ -245,7 +246,9 @@ def _traced_arrivals(dice, spec, folder):
             row["size_bit"] = _typical_bits(tasks) * dice.pick(0.5, 1, dice.between(0.2, 2))
         if classed and "classes" in tasks:
             row["class"] = dice.pick(*tasks["classes"])
-        rows.append(row)
+        typical = {"cycles": 500 * _typical_bits(tasks), "deadline": 3 * spec["slot"]}
+        typical |= {"cycles_per_bit": 500, "weight": 1}
+        rows.append(row | {key: typical[key] * dice.between(0.1, 2) for key in extras})
     file = _write(folder / f"{name}-tasks.csv", sorted(rows, key=lambda row: row["time_s"]))
     _set_arrivals(group, model="trace", file=file, start=start * spec["slot"])
 
@@ -285,6 +288,7 @@ def _traced_movement(dice, spec, folder):
         "model": "trace",
         "file": _write(folder / f"{name}-path.csv", rows),
         **dice.maybe(0.3, start=2.5 * spec["slot"]),
+        **dice.maybe(0.3, stay=True),
     }
 
 
@@ -340,6 +344,41 @@ def _moving_process(dice, spec, folder):
     _add_process(spec, calls)
 
 
+def _periodic(dice, spec, folder):
+    period_s = spec["slot"] * dice.pick(0.6, 1, 2.5, 4)
+    phase = dice.maybe(0.6, phase=dice.pick(period_s / 2, {"uniform": [0, period_s]}))
+    _set_arrivals(dice.pick(*spec["devices"].values()), model="periodic", period=period_s, **phase)
+
+
+def _around(dice, value):
+    return dice.pick(
+        {"uniform": [value / 2, 1.5 * value]}, {"choice": [value / 3, value, 2 * value]}
+    )
+
+
+def _drawn_tasks(dice, spec, folder):
+    for _, group in _some(dice, spec["devices"]):
+        for own in (group["tasks"], *group["tasks"].get("classes", {}).values()):
+            for key in ("size", "cycles_per_bit", "deadline"):
+                if isinstance(mean := own.get(key), float | int) and dice.chance(0.7):
+                    spreads = ({kind: [mean, mean / 2]} for kind in ("normal", "lognormal"))
+                    own[key] = dice.pick(_around(dice, mean), {"exponential": mean}, *spreads)
+
+
+def _drawn_nodes(dice, spec, folder):
+    for _, group in _some(dice, spec["devices"]) + _some(dice, spec["stations"]):
+        battery = group.get("battery", {})
+        for own, key in (
+            (group.get("server", group), "cpu"),
+            (group, "tx_power"),
+            *((battery, k) for k in battery),
+        ):
+            if own.get(key) and dice.chance(0.7):
+                own[key] = _around(dice, own[key])
+        if isinstance(battery.get("capacity"), dict) and isinstance(battery.get("initial"), float):
+            battery["initial"] /= 2
+
+
 FEATURES = [
     _wires,
     _urban,
@@ -360,4 +399,7 @@ FEATURES = [
     _scheduled_outages,
     _failing_process,
     _moving_process,
+    _periodic,
+    _drawn_tasks,
+    _drawn_nodes,
 ]

@@ -14,6 +14,7 @@ from mecnet.kernels.sampling import keyed_chance
 from mecnet.streams import stream
 from mecnet.topology import build_network
 from mecnet.topology.network import reaches
+from mecnet.topology.node_values import node_values
 from mecnet.topology.placement import node_keys
 
 
@@ -22,6 +23,7 @@ def world_of(scenario, seed):
     return {
         **_arrivals(network, seed),
         **_fading(scenario, seed),
+        "nodes": {kind: _nodes(scenario, seed, kind) for kind in kinds},
         "harvest": dict(_harvests(scenario, seed)),
         "sight": {kind: _pairs(scenario, seed, "sight", kind) for kind in kinds},
         "shadowing": {kind: -ndtri(_pairs(scenario, seed, "shadowing", kind)) for kind in kinds},
@@ -33,6 +35,17 @@ def world_of(scenario, seed):
         "idle_helpers": list(_helper_histories(scenario, seed)),
         "spells": list(outage_histories(scenario, seed)),
     }
+
+
+def _nodes(scenario, seed, kind):
+    names = {
+        "cpu": "cpu_hz",
+        "tx_power": "tx_power_w",
+        "capacity": "capacity_j",
+        "initial": "battery_j",
+    }
+    columns = (node_values(scenario, [seed], kind, name)[0].tolist() for name in names.values())
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _draw_all(scenario, seed, key, sources):
@@ -57,7 +70,7 @@ def _arrivals(network, seed):
 
 
 def _offers(network, seed, name):
-    """(slot, device, uniform number, bits, class) of each task that may come to a group."""
+    """(slot, device, uniform number, bits, class, …) of each task that may come to a group."""
     scenario, group = network.scenario, network.scenario.devices[name]
     if is_listed(group):
         counts, rows = zip(*arrival_blocks(network, name), strict=True)
@@ -65,7 +78,8 @@ def _offers(network, seed, name):
         names = list(group.tasks.classes or [None])
         for slot, row in zip(slots, np.concatenate(rows), strict=True):
             if slot < scenario.slots:
-                task = float(row["bits"]), names[row["task_class"]]
+                drawn = {"cycles_per_bit": row["cycles_per_bit"], "deadline": row["deadline_s"]}
+                task = float(row["bits"]), names[row["task_class"]], drawn
                 yield slot, row["device"], row["chance"], *task
         return
     drawn = _draw_all(scenario, seed, ("devices", name), device_sources(scenario, group, 0)[:2])

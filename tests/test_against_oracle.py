@@ -16,7 +16,7 @@ from tests.support import Scripted, in_order, spy_on
 
 SEEDS = range(120)
 # The last has outages on boundaries during relays, which are rare.
-RICH_SEEDS = [*range(len(FEATURES) + 31), 61]
+RICH_SEEDS = [*range(len(FEATURES) + 36), 61]
 LABELS = ["outcome", "reason", "site", "task_class"]
 
 
@@ -71,7 +71,7 @@ def test_the_generated_scenarios_cover_the_model(logs):
     done = tasks[tasks.outcome == "completed"]
     assert done.site.value_counts().min() > 500
     assert done.relay.notna().sum() > 500
-    assert tasks.reason.value_counts().drop("outage").min() > 500
+    assert tasks.reason.value_counts().drop(["outage", "coverage"]).min() > 500
     ran_dry = tasks[(tasks.reason == "energy") & tasks.started_s.notna()]
     assert all((ran_dry[f"{stage}_s"] > 0).any() for stage in ("local", "upload", "relay", "serve"))
     assert (done.started_s > done.arrived_s).sum() > 500
@@ -109,6 +109,8 @@ def test_the_rich_scenarios_meet_the_corner_cases(agreed_rich):
             for stage in ("upload", "relay")
             for event in ("keeps its subcarriers", "leaves a subcarrier dry")
         ),
+        "left behind running",
+        "left behind waiting",
         "outages overlap",
         "upload loses its station",
         "upload's link changes places",
@@ -118,7 +120,7 @@ def test_the_rich_scenarios_meet_the_corner_cases(agreed_rich):
     missed = Counter(missed for record in records for missed in record["rate_missed"])
     assert min(missed[True], missed[False]) > 100
     tasks = pd.concat(logs)
-    assert tasks.reason.value_counts().min() > 100
+    assert tasks.reason.value_counts().drop("coverage").min() > 100
     assert ((tasks.sequence > 0) & (tasks.reason == "queue_full")).sum() > 100
     assert ((tasks.sequence > 0) & (tasks.outcome == "completed")).sum() > 100
     by_wire = [set(log.relay_power_w[log.relay_s > 0] == 0) for log in logs]
@@ -131,7 +133,7 @@ def test_the_rich_scenarios_use_every_model_and_the_ends_of_a_run(agreed_rich):
     assert models >= {
         *(("path_loss", model) for model in ("power_law", "uma", "umi")),
         *(("harvest", model) for model in ("rf", "trace")),
-        *(("arrivals", model) for model in ("poisson", "bursty", "trace")),
+        *(("arrivals", model) for model in ("poisson", "bursty", "periodic", "trace")),
         *(("mobility", model) for model in ("waypoint", "trace")),
     }
     starts = [

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mecnet.datafiles.dates import offset_s
+from mecnet.datafiles.power import read_power_trace
+from mecnet.datafiles.source import Source
+from mecnet.datafiles.weather import read_solar
 from mecnet.errors import ScenarioError, UserError
-from mecnet.scenario.solar import read_solar
-from mecnet.scenario.traces import read_power_trace
 
 pvlib = pytest.importorskip("pvlib")
 GREENSBORO = Path(pvlib.__file__).parent / "data" / "723170TYA.CSV"
@@ -47,15 +49,15 @@ def weather(kind):
 
 def read(folder, text):
     (folder / "w.csv").write_bytes(text.encode())
-    return read_solar(folder / "w.csv")
+    return read_solar(Source([folder / "w.csv"]))
 
 
 def test_a_real_year_has_the_files_energy_and_its_noon():
-    trace = read_solar(GREENSBORO)
+    trace = read_solar(Source([GREENSBORO]))
     rows = list(csv.reader(GREENSBORO.read_text().splitlines()))[2:]
     energy_j = np.append(0, np.cumsum(np.diff(trace.time_s) * trace.power_w[:, 0]))
     for day in ("01/01", "02/28", "03/01", "06/21", "12/31"):
-        start_s = trace.offset_s("2024/" + day)
+        start_s = offset_s(trace, "2024/" + day)
         found_j = np.diff(np.interp([start_s, start_s + 86400], trace.time_s, energy_j))
         assert found_j == 3600 * sum(float(row[4]) for row in rows if row[0].startswith(day))
     noon_h = np.average((trace.time_s[:-1] / 3600 + 0.5) % 24, weights=trace.power_w[:, 0])
@@ -68,7 +70,7 @@ def test_every_format_gives_the_same_hours(tmp_path, kind):
     assert trace.began.isoformat() == "2001-02-28T00:00:00+05:30"
     assert trace.time_s.tolist() == list(range(0, 49 * 3600, 3600))
     assert trace.power_w[:, 0].tolist() == GHI
-    assert trace.offset_s("2024-03-01 06:00") == 30 * 3600
+    assert offset_s(trace, "2024-03-01 06:00") == 30 * 3600
     resaved = weather(kind).upper().replace(",", ";").replace(".", ",").replace("\n", ";;\r\n\r\n")
     assert read(tmp_path, "\ufeffWeather\r\n" + resaved) == trace
 
@@ -77,7 +79,7 @@ def test_instants_in_utc_become_local_intervals(tmp_path):
     rows = "Year,Month,Day,Hour,Minute,GHI\n2019,6,21,19,0,900\n2019,6,21,19,30,800\n"
     trace = read(tmp_path, "Time Zone,Local Time Zone\n0,-7\n" + rows)
     assert (trace.began.isoformat(), trace.typical) == ("2019-06-21T11:45:00-07:00", False)
-    assert trace.offset_s("Jun 21 12:15") == trace.time_s[1] == 1800
+    assert offset_s(trace, "Jun 21 12:15") == trace.time_s[1] == 1800
 
 
 def test_epw_rows_may_share_an_hour(tmp_path):
@@ -99,7 +101,66 @@ def test_copies_and_plain_tables_need_no_pvlib(tmp_path, monkeypatch):
     trace = read(tmp_path, weather("epw"))
     trace.write(tmp_path / "copy.csv")
     monkeypatch.setitem(sys.modules, "pvlib", None)
-    assert read_solar(tmp_path / "copy.csv") == read_power_trace(tmp_path / "copy.csv") == trace
+    assert (
+        read_solar(Source([tmp_path / "copy.csv"]))
+        == read_power_trace(Source([tmp_path / "copy.csv"]))
+        == trace
+    )
     assert read(tmp_path, "time,GHI (W/m²)\n0,5\n1,6\n").power_w.tolist() == [[5], [6]]
     with pytest.raises(UserError, match=r"\[solar\]"):
         read(tmp_path, weather("epw"))
+
+
+def noon_h(trace):
+    """The centre of the irradiance, on the local clock."""
+    middle_s = (trace.time_s[:-1] + trace.time_s[1:]) / 2
+    hours = (trace.began.hour + trace.began.minute / 60 + middle_s / 3600) % 24
+    return np.average(hours, weights=trace.power_w[:, 0])
+
+
+def sunlight(hour):
+    return round(max(900 - 25 * (hour % 24 - 12) ** 2, 0), 2)
+
+
+YEAR = [datetime(2015, 1, 1) + timedelta(hours=h) for h in range(8760)]
+PVGIS = (
+    "Latitude (decimal degrees): 47.000\nLongitude (decimal degrees): 15.000\n"
+    "Elevation (m): 300.0\nIrradiance Time Offset (h): 0.2\nmonth,year\n"
+    + "".join(f"{month},2015\n" for month in range(1, 13))
+    + "time(UTC),T2m,G(h)\n"
+    + "".join(f"{t:%Y%m%d:%H%M},2.0,{sunlight(t.hour + 1.2)}\n" for t in YEAR)
+    + "\nT2m: air temperature\n"
+)
+
+
+def test_pvgis_rows_are_instants_in_utc_in_all_its_formats(tmp_path):
+    epw = EPW.format(1).replace("5.5", "1").replace("2,\n", "2,Irradiance Time Offset (h):-0.8\n")
+    row = FORMATS["epw"][1]
+    epw += "".join(row.format(t=t, end=t.hour + 1, ghi=sunlight(t.hour + 1.2)) for t in YEAR[:24])
+    hourly = "Longitude (decimal degrees):\t15.000\n\ntime,G(i),H_sun\n"
+    hourly += "".join(f"{t:%Y%m%d:%H}12,{sunlight(t.hour + 1.2)},0\n" for t in YEAR[:24])
+    for text in (PVGIS, epw, hourly):
+        assert noon_h(read(tmp_path, text)) == pytest.approx(12, abs=0.01)
+
+
+def test_tables_that_we_read_ourselves_agree_with_pvlib(tmp_path):
+    trace = read(tmp_path, PVGIS)
+    theirs = pvlib.iotools.read_pvgis_tmy(tmp_path / "w.csv")[0]
+    assert trace.power_w[:, 0].tolist() == theirs.ghi.tolist()
+    assert trace.began + timedelta(hours=0.5) == theirs.index[0] + timedelta(hours=0.2)
+
+    site = '0,Town,NA,1,47.0,15.0,300,"Averaging Method: End of Period / LatLon Resolution: 0.1"\n'
+    rows = "".join(f"{t:%m/%d/%Y %H:%M},{sunlight(t.hour - 0.5)}\n" for t in YEAR[1:25])
+    trace = read(
+        tmp_path, f"{site}ObservationTime(LST),Global Horizontal Irradiance (GHI) W/m2\n{rows}"
+    )
+    theirs = pvlib.iotools.read_solaranywhere(tmp_path / "w.csv")[0]
+    assert trace.power_w[:, 0].tolist() == theirs.ghi.tolist()
+    assert trace.began + timedelta(hours=1) == theirs.index[0]
+    assert noon_h(trace) == pytest.approx(12)
+
+
+def test_a_frame_that_pandas_saved_is_a_plain_table(tmp_path):
+    rows = "".join(f"2022-06-15 {h}:00:00+01:00,2022,6,15,{h},0,{h}0\n" for h in (10, 11))
+    trace = read(tmp_path, f"time,Year,Month,Day,Hour,Minute,GHI\n{rows}")
+    assert trace.power_w.tolist() == [[100], [110]]

@@ -8,19 +8,26 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from mecnet.datafiles import power, table, tasks
+from mecnet.datafiles.dates import offset_s
+from mecnet.datafiles.movement import read_move_trace
+from mecnet.datafiles.positions import read_positions
+from mecnet.datafiles.power import read_power_trace
+from mecnet.datafiles.source import Source
 from mecnet.errors import ScenarioError
-from mecnet.scenario import tables, traces
-from mecnet.scenario.position_files import read_positions
-from mecnet.scenario.traces import read_move_trace, read_power_trace, read_task_trace
 
 MOMENTS = [datetime(2024, 8, 2, 0, 5), datetime(2024, 8, 2, 12), datetime(2024, 10, 21, 18, 30)]
 
 
+def read_task_trace(source):
+    return tasks.read_task_trace(source)[0]
+
+
 @pytest.fixture
 def saved(tmp_path):
-    def save(text):
+    def save(text, **keys):
         (tmp_path / "t.csv").write_bytes(text.encode("utf-8", "surrogateescape"))
-        return tmp_path / "t.csv"
+        return Source([tmp_path / "t.csv"], **keys)
 
     return save
 
@@ -79,12 +86,12 @@ def test_zones_and_unix_times_count_real_seconds(saved, text):
 def test_clock_times_run_through_midnight(saved):
     trace = read_power_trace(saved("time,power\n11 PM,1\n11:30 PM,2\n12:00 AM,3\n"))
     assert trace.time_s.tolist() == [0, 1800, 3600, 5400]
-    assert trace.offset_s("00:15") == 4500
+    assert offset_s(trace, "00:15") == 4500
 
 
 @pytest.mark.parametrize(("dates", "days"), [("day_first", 1), ("month_first", 31)])
 def test_the_option_settles_open_dates(saved, dates, days):
-    trace = read_task_trace(saved("date\n01/02/2023\n02/02/2023\n"), dates)
+    trace = read_task_trace(saved("date\n01/02/2023\n02/02/2023\n", dates=dates))
     assert trace.time_s.tolist() == [0, 86400 * days]
 
 
@@ -134,14 +141,14 @@ def test_each_series_keeps_its_own_energy(saved):
 )
 def test_tasks_are_sorted_and_numbered(saved, title, bits):
     trace = read_task_trace(saved(f"time_ms,user,{title},class\n300,10,1,a\n100,9.0,2,b\n"))
-    assert (trace.time_s.tolist(), trace.bits.tolist()) == ([0.1, 0.3], [bits, bits / 2])
+    assert (trace.time_s.tolist(), trace.size.tolist()) == ([0.1, 0.3], [bits, bits / 2])
     assert (trace.devices, trace.device.tolist()) == (("9", "10"), [0, 1])
     assert [trace.kinds[kind] for kind in trace.kind] == ["b", "a"]
 
 
 def test_optional_task_columns(saved):
     trace = read_task_trace(saved("id,time\n1,5\n2,5\n"))
-    assert (trace.bits, trace.devices, trace.kinds) == (None, (), ())
+    assert (trace.size, trace.devices, trace.kinds) == (None, (), ())
     assert trace.device.tolist() == trace.kind.tolist() == [0, 0]
     with pytest.raises(ScenarioError, match="bits or bytes"):
         read_task_trace(saved("time,size_kb\n1,5\n"))
@@ -161,7 +168,7 @@ def test_moves_are_sorted_by_device_then_time(saved):
 @pytest.mark.parametrize("start", ["2024-01-01 06:00", "01-01 06:00", "Jan 1 6 AM", "06:00"])
 def test_a_start_is_found(saved, start):
     trace = read_power_trace(saved("time,power\n2023-12-31 12:00,1\n2024-01-01 12:00,1\n"))
-    assert trace.offset_s(start) == 18 * 3600
+    assert offset_s(trace, start) == 18 * 3600
 
 
 @pytest.mark.parametrize(
@@ -176,7 +183,7 @@ def test_a_start_is_found(saved, start):
 )
 def test_a_start_that_is_not_in_the_file(saved, time, start, message):
     with pytest.raises(ValueError, match=message):
-        read_task_trace(saved(f"time\n{time}\n")).offset_s(start)
+        offset_s(read_task_trace(saved(f"time\n{time}\n")), start)
 
 
 @pytest.mark.parametrize(
@@ -188,20 +195,21 @@ def test_copies_and_pickles_are_exact(saved, tmp_path, read, first_s):
     names = ['"a, ""b"""', "caf\udce9", "Total", "# 7"]
     rows = "".join(
         f"{first_s + t},{rng.choice(names)},{rng.choice(names)},{rng.integers(3)},{s},{x},{y}\n"
-        for t, s, x, y in rng.random((60, 4))
+        for t, s, x, y in rng.random((60, 4)) * 99
     )
-    value = read(saved("time,device,class,power_mW,size_kB,x,y\n" + rows))
+    unused = dict.fromkeys(("cycles", "deadline", "weight") if read is read_task_trace else ())
+    value = read(saved("time,device,class,power_mW,size_kB,x,y\n" + rows, columns=unused))
     value.write(tmp_path / "copy.csv")
-    for again in (read(tmp_path / "copy.csv"), pickle.loads(pickle.dumps(value))):
+    for again in (read(Source([tmp_path / "copy.csv"])), pickle.loads(pickle.dumps(value))):
         assert again == value
         assert not any(a.flags.writeable for a in vars(again).values() if isinstance(a, np.ndarray))
-    assert read(saved("time,device,class,power_W,size_B,x_km,y\n" + rows)) != value
+    assert read(saved("time,device,class,power_W,size_B,x_km,y\n" + rows, columns=unused)) != value
 
 
 def test_limits(saved, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_MEGABYTES", 1)
-    monkeypatch.setattr(tables, "MAX_LINES", 100)
-    monkeypatch.setattr(traces, "MAX_POWER_VALUES", 5)
+    monkeypatch.setattr(table, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(table, "MAX_LINES", 100)
+    monkeypatch.setattr(power, "MAX_POWER_VALUES", 5)
     for text, message in [
         ("0" * 1_000_001, "limit of 1 MB"),
         ("time,power\n" + "0" * 100_001, "t.csv:2: longer than the limit"),
@@ -213,10 +221,6 @@ def test_limits(saved, monkeypatch):
             read_power_trace(saved(text))
 
 
-def test_positions_load_without_pandas(saved):
-    code = (
-        "import sys, pathlib, mecnet.scenario.position_files as p;"
-        "assert 'pyarrow' not in sys.modules;"
-        "p.read_positions(pathlib.Path(sys.argv[1])); assert 'pandas' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code, saved("x;y\n1,5;2\n")], check=True)
+def test_a_scenario_without_files_loads_without_pandas():
+    code = "import sys, mecnet; mecnet.load('city'); assert 'pandas' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -78,18 +78,19 @@ def test_files_of_other_years_each_begin_at_their_first_row(scenario):
 
 
 @pytest.mark.parametrize(
-    ("title", "meaning"), [("req_bytes", "size"), ("Job type", "class"), ("src", "device")]
+    ("title", "cell", "meaning"), [("req_bytes", 7, "size"), ("src", "a", "device")]
 )
-def test_a_column_that_may_matter_is_not_passed_over(scenario, title, meaning):
+def test_a_column_that_may_matter_is_not_passed_over(scenario, title, cell, meaning):
     with pytest.raises(
-        mecnet.ScenarioError, match=f"tasks.csv:1: the column '{title}' may be the {meaning}"
+        mecnet.ScenarioError, match=f"tasks.csv:1: the column '{title}' may be the .*{meaning}"
     ):
-        scenario(tasks=f"time,{title} / 0,1")
+        scenario(tasks=f"time,{title} / 0,{cell} / 1,{cell}")
 
 
 def test_check_notices_movement_outside_the_run(scenario):
     findings = mecnet.check(scenario(moves="time,x,y / 3600,0,0 / 3700,50,0"))
-    assert [finding.key for finding in findings] == ["devices.phone.mobility"]
+    assert [finding.key for finding in findings] == ["devices.phone.mobility"] * 2
+    assert "1 of 1 devices never exist" in findings[1].message
 
 
 def test_overrides_keep_what_still_fits_and_catch_a_misspelt_class(scenario):

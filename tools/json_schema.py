@@ -42,6 +42,7 @@ def text() -> str:
     for name, part in parts.items():
         if "uniform" in part["properties"]:
             parts[name] = {"anyOf": [{"type": ["number", "string"]}, part]}
+    parts["ColumnKeys"] = {"anyOf": [{"type": ["integer", "string"]}, parts["ColumnKeys"]]}
     parts["OwnProcess"] = {"anyOf": [{"type": "string"}, parts["OwnProcess"]]}
     for section, models in MODELS.items():
         known = [name for name in models if name != "*"]

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from mecnet.scenario import Scenario
-from mecnet.scenario.places import Distribution
-from mecnet.scenario.units import Quantity
+from mecnet.scenario.distributions import Distribution
+from mecnet.units import Quantity
 
 INTRO = """# Scenario keys
 
@@ -38,8 +38,10 @@ def kind(pieces: list[Any], pending: list[type[BaseModel]]) -> str:
         elif typing.get_origin(piece) is typing.Literal:
             return ", ".join(f"`{word}`" for word in typing.get_args(piece))
         elif isinstance(reader := getattr(piece, "func", None), Quantity):
-            return (reader.unit or "number") + (", or a distribution" if drawn else "")
-    if float in pieces and str in pieces:
+            return (reader.unit or "number") + (
+                ", or a [distribution](scenarios.md#distributions)" if drawn else ""
+            )
+    if str in pieces and (float in pieces or int in pieces):
         return "number or text"
     plain = {dict: "mapping", bool: "true or false", int: "integer", float: "number", str: "text"}
     return next(name for key, name in plain.items() if key in map(base, pieces))

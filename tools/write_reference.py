@@ -35,7 +35,7 @@ TOPICS = {
 }
 # What a page lists, later versions must keep. So these stay out, as do the constructors of GIVEN.
 INTERNAL = re.compile(
-    r"_.*|model_.*|written|workload|demand_hz|harvest_moments_j|income_j|with_runs|radio_bands"
+    r"_.*|model_.*|written|workload|varying_keys|demand_hz|harvest_moments_j|income_j|with_runs|radio_bands"
     r"|path_loss_of|relays|sections|own_code|code_files|groups|group_key|placement_order|settings"
     r"|route_rows|capacity_rows|expire|row|restore|with_one_more_slot"
     r"|leaves_reach_open|overrides|name"

@@ -21,7 +21,7 @@ def look_at_running(
             task = state.tasks[r, row]
             if task.running:
                 _, joules, _, cost = kernels.remaining(state, r, task)
-                most = kernels.drop_cost(state.runs[r], task.bits)
+                most = kernels.drop_cost(task, task.bits)
                 foreseen = cost + price[r, task.device] * joules
                 pending[r, task.device] += foreseen if foreseen < most else most
                 if task.stage <= SERVE:

@@ -27,22 +27,39 @@ class Decisions(NamedTuple):
     luck: np.ndarray  # the part of its value that is known beforehand, and so need not be learned
 
 
+class _QueueOfNetwork:
+    """The virtual queue of the episode at hand, whose batteries may have been drawn anew."""
+
+    _network: Any = None
+
+    def __call__(self, obs: mecnet.Observation) -> mecnet.VirtualQueue:
+        if obs.network is not self._network:
+            self._network, self._queue = obs.network, mecnet.VirtualQueue.of(obs.network)
+        return self._queue
+
+
 class SharedView:
     """Each device with a task decides, by scoring each choice with the same small network."""
 
     width = len(Features.CHOICE) + len(Features.DEVICE)
 
     def __init__(self, scenario: mecnet.Scenario) -> None:
-        self.queue = mecnet.VirtualQueue.of(scenario)
+        self._queue = _QueueOfNetwork()
         self._unit_cost, self._price_per_cycle = 1.0, 0.0
 
     def calibrate(self, scenario: mecnet.Scenario) -> None:
         """For training: find what a typical task costs on an idle network."""
-        busy = {}
+        busy: dict[str, Any] = {}
         for name, group in scenario.devices.items():
             busy[f"devices.{name}.tasks.probability"] = 1.0
-            if group.tasks.trace and group.tasks.trace.bits is not None:
-                busy[f"devices.{name}.tasks.size"] = scenario.workload(name).typical_bits
+            own = scenario.workload(name)
+            means = {"size": own.mean_bits, "cycles_per_bit": own.cycles_per_bit}
+            means |= {"deadline": own.deadline_s, "weight": own.weight}
+            for key in group.tasks.traced_keys:
+                typical = own.share @ means[key]
+                busy[f"devices.{name}.tasks.{key}"] = typical if typical < np.inf else None
+            if group.path:
+                busy[f"devices.{name}.mobility.stay"] = True
         obs = mecnet.Simulation(
             mecnet.load(scenario, busy), seed=0, runs=8, namespace="training"
         ).observe()
@@ -51,7 +68,7 @@ class SharedView:
         self._price_per_cycle = _USUAL_MARKUP * float(np.median(least_cost / obs.task_cycles))
 
     def look(self, obs: mecnet.Observation) -> Decisions:
-        self._price = self.queue.price(obs)
+        self._price = self._queue(obs).price(obs)
         self._seen = seen = mecnet.features(obs, self._price)
         self._deciding = run, device = np.nonzero(obs.has_task)
         inputs = np.empty((len(run), 1, seen.mask.shape[2], self.width), np.float32)
@@ -95,12 +112,10 @@ class FlatView:
     """The papers' way: one decision per slot for all devices, on raw state, with one reward."""
 
     def __init__(self, scenario: mecnet.Scenario, lyapunov: bool) -> None:
-        self.queue, self._lyapunov = mecnet.VirtualQueue.of(scenario), lyapunov
+        self._queue, self._lyapunov = _QueueOfNetwork(), lyapunov
         groups = [(group.size, scenario.workload(name)) for name, group in scenario.devices.items()]
-        self._most_bits = max(own.high_bits.max() for _, own in groups)
-        drops = (
-            size * own.per_slot * scenario.cost.of_drop(own.typical_bits) for size, own in groups
-        )
+        self._most_bits = max(own.high["size"].max() for _, own in groups)
+        drops = (size * own.per_slot * own.typical_drop_cost for size, own in groups)
         self._unit_cost = sum(drops) or 1.0
         _, inputs, mask, _ = self.look(mecnet.Simulation(scenario, runs=1).observe())
         self.width, self.heads, self.choices = inputs.shape[1], *mask.shape[1:]
@@ -132,7 +147,11 @@ class FlatView:
         self._battery_j = obs.battery_j
 
     def rewards(self, outcome: mecnet.Outcome, after: mecnet.Observation) -> np.ndarray:
-        reward = self.queue.reward(self._battery_j, outcome) if self._lyapunov else outcome.reward
+        reward = (
+            self._queue(after).reward(self._battery_j, outcome)
+            if self._lyapunov
+            else outcome.reward
+        )
         return reward / self._unit_cost
 
 

@@ -47,12 +47,13 @@ def _least(
 
 @kernels.kernel
 def _cheapest(state: State, devices: np.ndarray, goal: Goal, costs: np.ndarray) -> float:
-    """Fill `costs` with each device's best over all options, and return that of computing."""
+    """Fill `costs` with each device's best over all options, and return the least of computing."""
     r = 0
-    device = state.devices[r, devices[0]]
-    local = kernels.plan_local(device, goal, device.power_budget_w).cost
+    local = math.inf
     for i, d in enumerate(devices):
-        costs[i] = local
+        device = state.devices[r, d]
+        costs[i] = kernels.plan_local(device, goal, device.power_budget_w).cost
+        local = min(local, costs[i])
         for number in range(kernels.route_count(state)):
             if kernels.route_exists(state, r, d, number):
                 route = kernels.route_at(state, r, d, number)

@@ -13,12 +13,14 @@ import numpy as np
 from mecnet.checks.best_case import BestCase, best_case
 from mecnet.control.registry import check_settings
 from mecnet.engine.building import build_state, require_memory
-from mecnet.kernels import SERVE, State, drop_cost
+from mecnet.kernels import SERVE, State
 from mecnet.kernels.formulas import frequency_within_hz, server_speed_hz
 from mecnet.scenario import Scenario, ScenarioLike, load
 from mecnet.scenario.own_code import check_own_code
 from mecnet.topology import Network, build_network
 from mecnet.topology.network import per_node
+
+_FAR_M = 30e3  # beyond the largest terrestrial cells in common use
 
 
 class Finding(NamedTuple):
@@ -63,6 +65,29 @@ def _device_group(scenario: Scenario, name: str, state: State, members: slice) -
                 "of the run; set `start`",
             )
     workload = scenario.workload(name)
+    if absent := int((workload.presence == 0).sum()):
+        yield Finding(
+            "load",
+            f"{key}.mobility",
+            f"{absent} of {group.size} devices never exist, since no slot begins between their "
+            "first row and their last; set `start`, or `stay: true`",
+        )
+    if workload.replay and workload.replay.missed:
+        yield Finding(
+            "load",
+            f"{key}.tasks.arrivals",
+            f"{workload.replay.missed} of its tasks never arrive, since they lie outside their "
+            "device's rows in `mobility.file`; set `mobility.stay: true` to keep them",
+        )
+    if state.links.size and group.tx_power:
+        distance_m = state.links["distance_m"][0, members, 0]
+        if len(far_m := distance_m[distance_m > _FAR_M]):
+            yield Finding(
+                "route",
+                f"{key}.{'mobility' if group.path else 'place'}",
+                f"{len(far_m)} of {group.size} devices are at least "
+                f"{far_m.min() // 1e4 * 10:.0f} km from any station; are their positions right?",
+            )
     if workload.per_slot == 0:
         source = "arrivals" if group.tasks.arrivals else "probability"
         yield Finding("load", f"{key}.tasks.{source}", "no task ever arrives")
@@ -74,7 +99,11 @@ def _device_group(scenario: Scenario, name: str, state: State, members: slice) -
             f"a device gets {workload.per_slot:.3g} tasks per slot, and can start only one; "
             "shorten the slot",
         )
-    elif group.tasks.arrivals and workload.deadline_s.max() <= scenario.slot:
+    elif (
+        group.tasks.arrivals
+        and workload.high["deadline"].max() <= scenario.slot
+        and group.tasks.arrivals.model != "periodic"
+    ):
         yield Finding(
             "deadline",
             f"{key}.tasks.arrivals",
@@ -91,12 +120,13 @@ def _task_class(
     scenario: Scenario, name: str, state: State, members: slice, index: int
 ) -> Iterator[Finding]:
     workload = scenario.workload(name)
-    label, sizes = workload.names[index], (workload.low_bits[index], workload.high_bits[index])
-    per_bit, price = workload.cycles_per_bit[index], scenario.cost.delay * workload.weight[index]
+    label, low, high = workload.names[index], workload.low, workload.high
+    sizes = low["size"][index], high["size"][index]
+    per_bit, price = low["cycles_per_bit"][index], scenario.cost.delay * low["weight"][index]
     smallest, largest = (best_case(state, members, bits, per_bit, price) for bits in sizes)
     key = f"devices.{name}.tasks" + (f".classes.{label}" if label else "")
-    yield from _deadline(workload.deadline_s[index], f"{key}.deadline", smallest)
-    drops = [drop_cost(state.runs[0], bits) for bits in sizes]
+    yield from _deadline(high["deadline"][index], f"{key}.deadline", smallest)
+    drops = [workload.drop_cost(bits, index) for bits in sizes]
     if (drops[0] <= smallest.cost).all() and (drops[1] <= largest.cost).all():
         yield Finding(
             "drop",
@@ -130,17 +160,18 @@ def _load(network: Network, state: State) -> Iterator[Finding]:
     """Compare the cycles that arrive with all the processors that could take them."""
     scenario = network.scenario
     demand_hz, capacity_hz = scenario.demand_hz, 0.0
-    for group in scenario.devices.values():
-        own_hz = frequency_within_hz(group.kappa, group.power_budget or math.inf, group.cpu)
-        capacity_hz += group.size * own_hz
+    for name, members in network.device_groups.items():
+        group = scenario.devices[name]
+        most_hz = frequency_within_hz(group.kappa, group.power_budget or math.inf, 1e30)
+        capacity_hz += state.devices["cpu_hz"][0, members].clip(max=most_hz).sum()
     cycles_per_bit = max(scenario.workload(name).cycles_per_bit.max() for name in scenario.devices)
     reached = _reached(scenario, state)
     for name, members in network.station_groups.items():
         station, helpers = state.stations[0, members.start].copy(), scenario.stations[name].helpers
-        cpu_hz = state.resources[0, members.start, SERVE]["size_hz"]
-        helping_hz = server_speed_hz(station, cpu_hz, cycles_per_bit) - cpu_hz
+        cpu_hz = state.resources["size_hz"][0, members, SERVE]
+        helping_hz = server_speed_hz(station, 0.0, cycles_per_bit)
         speed_hz = cpu_hz + helping_hz * (helpers.availability if helpers else 0.0)
-        capacity_hz += reached[members].sum() * speed_hz
+        capacity_hz += reached[members] @ speed_hz
     if demand_hz > capacity_hz:
         yield Finding(
             "load",

@@ -62,11 +62,6 @@ def _station_battery_j(obs: "Observation") -> np.ndarray:
     return np.maximum(stations["battery_j"] - drawn_j, 0.0)
 
 
-def _weight(obs: "Observation") -> np.ndarray:
-    classes = obs.network.task_classes
-    return classes.weight[classes.first + obs.task_class] * obs.has_task
-
-
 class Observation:
     """Read-only arrays shaped (runs, devices), (runs, devices, routes) or (runs, stations).
 
@@ -88,11 +83,12 @@ class Observation:
         self.slot = slot
         self.reroutes = reroutes  # while it stays the same, so do the stations of every route
 
+    present = _device("present")
     has_task = _Field(lambda obs: obs.state.devices["waiting"] > 0)
     task_bits = _device("task_bits")
     task_cycles = _Field(lambda obs: obs.task_bits * obs.state.devices["cycles_per_bit"])
     task_class = _Field(lambda obs: obs.state.devices["task_class"] * obs.has_task)
-    task_weight = _Field(_weight)
+    task_weight = _Field(lambda obs: obs.state.devices["weight"] * obs.has_task)
     task_age_s = _Field(_age_s)
     task_time_left_s = _Field(
         lambda obs: np.where(obs.has_task, obs.state.devices["deadline_s"] - obs.task_age_s, 0.0)

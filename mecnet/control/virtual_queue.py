@@ -4,10 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mecnet.control.observation import Observation
 from mecnet.control.outcome import Outcome
-from mecnet.scenario import Scenario
+from mecnet.scenario import DeviceGroup, Scenario
+from mecnet.scenario.distributions import mean_of
+from mecnet.topology.network import Network, group_slices, per_node
+from mecnet.topology.node_values import node_values
 
 _EMPTY_PRICE = 0.2
 _CHARGING_SHARE = 0.05  # of a run's income, the most that goes into reaching the default θ
@@ -21,12 +25,29 @@ class VirtualQueue(NamedTuple):
 
     @classmethod
     def of(
-        cls, scenario: Scenario, v: float | None = None, theta_j: float | None = None
+        cls, scenario: Scenario | Network, v: float | None = None, theta_j: float | None = None
     ) -> "VirtualQueue":
-        """With defaults that follow from the scenario."""
-        by_group = [parameters(scenario, name, v, theta_j) for name in scenario.devices]
-        sizes = [group.size for group in scenario.devices.values()]
-        return cls(*np.repeat(by_group, sizes, axis=0).T.copy())
+        """With defaults that follow from the scenario, shaped (devices,).
+
+        Of `obs.network`, they are shaped (runs, devices), and fit the batteries drawn in each run.
+        """
+        if isinstance(network := scenario, Network):
+            scenario = network.scenario
+            capacity_j, initial_j = (
+                node_values(scenario, network.seeds, "devices", name)
+                for name in ("capacity_j", "battery_j")
+            )
+        else:
+            capacity_j, initial_j = per_node(network.devices, _typical_j).T
+        assert isinstance(scenario, Scenario)
+        queue = cls(np.full(capacity_j.shape, math.inf), np.zeros(capacity_j.shape))
+        for name, members in group_slices(scenario.devices).items():
+            if scenario.devices[name].battery:
+                own = ..., members
+                queue.v[own], queue.theta_j[own] = _parameters(
+                    scenario, name, capacity_j[own], initial_j[own], v, theta_j
+                )
+        return queue
 
     def price(self, obs: Observation) -> np.ndarray:
         """Per joule drawn, `(θ - battery) / V`, but never below 0."""
@@ -38,18 +59,24 @@ class VirtualQueue(NamedTuple):
         return -outcome.cost - (queue_j * (outcome.stored_j - outcome.drawn_j) / self.v).sum(axis=1)
 
 
-def parameters(
-    scenario: Scenario, name: str, v: float | None, theta_j: float | None
-) -> tuple[float, float]:
+def _typical_j(group: DeviceGroup) -> tuple[float, float]:
+    return (mean_of(group.battery.capacity), group.battery.initial_j) if group.battery else (0, 0)
+
+
+def _parameters(
+    scenario: Scenario,
+    name: str,
+    capacity_j: np.ndarray,
+    initial_j: np.ndarray,
+    v: float | None,
+    theta_j: ArrayLike | None,
+) -> tuple[ArrayLike, ArrayLike]:
     """By default, a task's fair part of the income costs `_EMPTY_PRICE` of a drop when empty."""
-    group, workload = scenario.devices[name], scenario.workload(name)
-    if group.battery is None:
-        return math.inf, 0.0
-    income_j = scenario.income_j(group)
+    workload = scenario.workload(name)
+    income_j = scenario.mean_harvest_j(scenario.devices[name]) + initial_j / scenario.slots
     if theta_j is None:
-        charging_j = _CHARGING_SHARE * scenario.slots * income_j
-        theta_j = min(group.battery.initial_j + charging_j, group.battery.capacity)
-    fair_j = min(income_j / max(workload.per_slot, 1e-9), theta_j)
-    drop_cost = scenario.cost.of_drop(workload.typical_bits)
-    default = theta_j * fair_j / (_EMPTY_PRICE * drop_cost) if fair_j * drop_cost else math.inf
-    return v or default, theta_j
+        theta_j = np.minimum(initial_j + _CHARGING_SHARE * scenario.slots * income_j, capacity_j)
+    fair_j = np.minimum(income_j / max(workload.per_slot, 1e-9), theta_j)
+    priced = fair_j * workload.typical_drop_cost > 0
+    default = np.multiply(theta_j, fair_j) / (_EMPTY_PRICE * workload.typical_drop_cost or 1.0)
+    return v or np.where(priced, default, math.inf), theta_j

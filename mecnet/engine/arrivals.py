@@ -1,11 +1,12 @@
-"""Arrivals as lists of tasks: for groups with classes, or with several tasks in a slot."""
+"""Arrivals as lists of tasks: for tasks that differ in more than size, or come several at once."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mecnet.engine.draws import Draws, Source, block_slots, own_sampler, poisson, uniform
+from mecnet.engine.draws import Draws, SlotTimes, Source, block_slots, own_sampler, poisson, uniform
 from mecnet.engine.world import Process, World
 from mecnet.kernels import specialize
 from mecnet.kernels.opening import ARRIVAL, TASK_CLASS, receive_tasks
@@ -17,17 +18,21 @@ from mecnet.topology import Network
 
 # The number of tasks by run and slot, and their ARRIVAL rows in that order.
 Block = tuple[np.ndarray, np.ndarray]
+_Unsized = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # with the rows of a replay
 
 
 def is_listed(group: DeviceGroup) -> bool:
-    return bool(group.tasks.arrivals or group.tasks.classes)
+    return bool(group.tasks.arrivals or group.tasks.classes or group.tasks.varying_keys)
 
 
 def arrivals(world: World, name: str) -> Process:
     workload = world.scenario.workload(name)
     classes = np.zeros(len(workload.names), TASK_CLASS)
-    classes["cycles_per_bit"], classes["deadline_s"] = workload.cycles_per_bit, workload.deadline_s
-    classes["delay_price"] = world.scenario.cost.delay * workload.weight
+    classes["price_per_weight"], classes["drop_price"] = (
+        world.scenario.cost.delay,
+        workload.drop_price,
+    )
+    classes["drop_price_per_bit"] = workload.drop_price_per_bit
     example = np.zeros((1, 1), int), np.zeros(1, ARRIVAL), classes
     receive = specialize(receive_tasks, world.state, 0, *example)
     most = world.scenario.devices[name].size  # for which the log has room
@@ -47,36 +52,40 @@ def arrival_blocks(network: Network, name: str) -> Iterator[Block]:
     scenario, workload = network.scenario, network.scenario.workload(name)
     width = scenario.devices[name].size * max(workload.per_slot, 1)
     slots = block_slots(len(network.seeds), width, scenario.slots)
-    rngs = [stream(seed, "sizes", "devices", name) for seed in network.seeds]
-    replay = workload.replay
-    for counts, rows in (_replayed if replay else _drawn)(network, name, slots):
-        chance = np.concatenate([rng.random(n) for rng, n in zip(rngs, counts.sum(1), strict=True)])
-        given = rows["task_class"] if replay and replay.task_class is not None else None
-        rows["task_class"], bits = workload.draw(chance, given)
-        if not replay or replay.bits is None:
-            rows["bits"] = bits
+
+    @functools.cache
+    def rngs(key: str) -> list[np.random.Generator]:
+        return [stream(seed, f"{key}s", "devices", name) for seed in network.seeds]
+
+    def chance_for(totals: np.ndarray, key: str) -> np.ndarray:
+        return np.concatenate([rng.random(n) for rng, n in zip(rngs(key), totals, strict=True)])
+
+    for counts, rows, traced in (_replayed if workload.replay else _drawn)(network, name, slots):
+        sample = workload.draw(functools.partial(chance_for, counts.sum(axis=1)), traced)
+        for field, values in sample._asdict().items():
+            rows[field] = values
         yield counts, rows
 
 
-def _replayed(network: Network, name: str, slots: int) -> Iterator[Block]:
-    scenario, group = network.scenario, network.scenario.devices[name]
-    replay, trace, runs = scenario.workload(name).replay, group.tasks.trace, len(network.seeds)
-    assert replay and trace
-    rows = np.zeros(len(replay.row), ARRIVAL)
-    named = np.array(group.traced_devices(), int)
-    rows["device"] = named[trace.device[replay.row]] if len(named) else replay.row % group.size
-    rows["device"] += network.device_groups[name].start
-    rows["chance"] = -1.0
-    for field, values in (("task_class", replay.task_class), ("bits", replay.bits)):
-        rows[field] = 0 if values is None else values
-    plain = rows.view(f"V{rows.itemsize}")  # which numpy copies many times faster
+def _replayed(network: Network, name: str, slots: int) -> Iterator[_Unsized]:
+    scenario, replay, runs = (
+        network.scenario,
+        network.scenario.workload(name).replay,
+        len(network.seeds),
+    )
+    assert replay
     for first in range(0, scenario.slots, slots):
         bounds = np.searchsorted(replay.slot, np.arange(first, first + slots + 1))
-        own = np.tile(plain[bounds[0] : bounds[-1]], runs).view(ARRIVAL)
-        yield np.tile(np.diff(bounds), (runs, 1)), own
+        traced = np.tile(np.arange(bounds[0], bounds[-1]), runs)
+        rows = np.empty(len(traced), ARRIVAL)
+        rows["device"], rows["chance"] = (
+            replay.device[traced] + network.device_groups[name].start,
+            -1.0,
+        )
+        yield np.tile(np.diff(bounds), (runs, 1)), rows, traced
 
 
-def _drawn(network: Network, name: str, slots: int) -> Iterator[Block]:
+def _drawn(network: Network, name: str, slots: int) -> Iterator[_Unsized]:
     scenario, group = network.scenario, network.scenario.devices[name]
     draws = Draws([_source(scenario, group)], network.seeds, ("devices", name), slots)
     (block,), first = draws.blocks, network.device_groups[name].start
@@ -88,7 +97,7 @@ def _drawn(network: Network, name: str, slots: int) -> Iterator[Block]:
         rows = np.empty(counts.sum(), ARRIVAL)
         rows["device"] = np.repeat(devices, counts.ravel())
         rows["chance"] = -1.0 if group.tasks.arrivals else block.ravel()
-        yield counts.sum(axis=2), rows
+        yield counts.sum(axis=2), rows, None
 
 
 def _source(scenario: Scenario, group: DeviceGroup) -> Source:
@@ -100,7 +109,24 @@ def _source(scenario: Scenario, group: DeviceGroup) -> Source:
         return source._replace(transform=poisson((model.rate or 0.0) * scenario.slot))
     if model.is_own:
         return source._replace(sampler=own_sampler(scenario, model, group.size, model.own_counts))
-    return source._replace(sampler=lambda rng: _bursty(scenario, model, group.size, rng))
+    start = _periodic if model.model == "periodic" else _bursty
+    return source._replace(sampler=lambda rng: start(scenario, model, group.size, rng))
+
+
+def _periodic(
+    scenario: Scenario, model: Arrivals, count: int, rng: np.random.Generator
+) -> Callable[[np.ndarray], None]:
+    """Each task arrives at the first boundary that is not before it."""
+    times, so_far, rate_hz = SlotTimes(scenario), np.zeros(count), max(model.rates_hz.values())
+    phase_s = model.phase.quantile(rng.random(count)) if model.phase else np.zeros(count)
+
+    def fill(out: np.ndarray) -> None:
+        since_s = times.take(len(out))[:, None] + 1e-6 * scenario.slot - phase_s
+        totals = np.maximum(np.ceil(since_s * rate_hz), 0)
+        out[: len(totals)] = np.diff(totals, axis=0, prepend=so_far[None])
+        so_far[:] = totals[-1]
+
+    return fill
 
 
 def _bursty(

@@ -1,5 +1,6 @@
 """The state at time 0."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Literal
@@ -15,6 +16,7 @@ from mecnet.kernels.subcarriers import BANDS
 from mecnet.scenario import Scenario, StationGroup
 from mecnet.scenario.groups import Group
 from mecnet.topology.network import Network, band_numbers, reaches
+from mecnet.topology.node_values import node_values
 from mecnet.topology.path_loss import MeanGains
 
 _BYTES_PER_ARRIVAL = 64  # while a slot's tasks are drawn
@@ -69,9 +71,19 @@ def build_state(network: Network, slots_kept: int = 1) -> State:
     for name, members in network.station_groups.items():
         _fill(state.stations[:, members], _station_fields(scenario, scenario.stations[name]))
         _fill_resources(state.resources[:, members], scenario.stations[name])
+    _fill_drawn(state, network)
     _fill_links(state.links, network, "access")
     _fill_links(state.uplinks, network, "backhaul")
     return state
+
+
+def _fill_drawn(state: State, network: Network) -> None:
+    values = functools.partial(node_values, network.scenario, network.seeds)
+    for kind in ("devices", "stations"):
+        for name in ("tx_power_w", "capacity_j", "battery_j"):
+            getattr(state, kind)[name] = values(kind, name)
+    state.devices["cpu_hz"] = values("devices", "cpu_hz")
+    state.resources["size_hz"][..., layout.SERVE] = values("stations", "cpu_hz")
 
 
 def _fading_subcarriers(scenario: Scenario) -> int:
@@ -82,16 +94,17 @@ def _fading_subcarriers(scenario: Scenario) -> int:
 def _most_arrivals(scenario: Scenario) -> float:
     """In a slot, at a device with an arrival `rate`."""
     models = [g.tasks.arrivals for g in scenario.devices.values() if g.tasks.arrivals]
-    return scenario.slot * max((max(m.rate or 0, m.burst_rate or 0) for m in models), default=0)
+    return scenario.slot * max((max(m.rates_hz.values()) for m in models), default=0)
 
 
 def _queue_places(scenario: Scenario) -> int:
     """Room behind the oldest task. Where one arrives per slot, a deadline shortens the queue."""
     longest = 2.0
-    for group in scenario.devices.values():
-        deadline_s = max(own.deadline or math.inf for own in group.tasks.resolved.values())
-        alive = math.inf if group.tasks.arrivals else deadline_s / scenario.slot + 2
-        longest = max(longest, min(group.tasks.queue, alive))
+    for name, group in scenario.devices.items():
+        deadline_s = (
+            math.inf if group.tasks.arrivals else scenario.workload(name).longest_deadline_s
+        )
+        longest = max(longest, min(group.tasks.queue, deadline_s / scenario.slot + 2))
     return int(longest) - 1
 
 
@@ -119,11 +132,8 @@ def _run_fields(scenario: Scenario) -> dict[str, float]:
 
 def _node_fields(scenario: Scenario, group: Group, tier: str) -> dict[str, float]:
     return {
-        "tx_power_w": group.tx_power,
         "power_budget_w": group.power_budget or math.inf,
         "free_power_w": group.power_budget or math.inf,
-        "capacity_j": group.battery.capacity if group.battery else math.inf,
-        "battery_j": group.battery.initial_j if group.battery else math.inf,
         "energy_price": scenario.cost.energy * (tier in scenario.cost.energy_of),
     }
 
@@ -132,13 +142,16 @@ def _device_fields(scenario: Scenario, name: str) -> dict[str, float]:
     group, workload = scenario.devices[name], scenario.workload(name)
     usual = workload.share.argmax()
     return _node_fields(scenario, group, "device") | {
-        "cpu_hz": group.cpu,
+        "present": True,
         "kappa": group.kappa,
         "standby_power_w": group.standby_power,
         "probability": workload.per_slot,
         "cycles_per_bit": workload.cycles_per_bit[usual],
         "deadline_s": workload.deadline_s[usual],
         "delay_price": scenario.cost.delay * workload.weight[usual],
+        "weight": workload.weight[usual],
+        "drop_price": workload.drop_price[usual],
+        "drop_price_per_bit": workload.drop_price_per_bit[usual],
         "task_class": int(usual),
         "queue_limit": group.tasks.queue,
     }
@@ -158,7 +171,7 @@ def _station_fields(scenario: Scenario, group: StationGroup) -> dict[str, float]
 
 
 def _fill_resources(resources: np.ndarray, group: StationGroup) -> None:
-    sizes: dict[int, tuple[float, int | None]] = {layout.SERVE: (group.server.cpu, None)}
+    sizes: dict[int, tuple[float, int | None]] = {layout.SERVE: (0.0, None)}  # see `_fill_drawn`
     wire_bps = group.backhaul.rate if group.backhaul else None
     for stage, band in ((layout.UPLOAD, group.access), (layout.RELAY, group.backhaul)):
         sizes[stage] = (

@@ -6,6 +6,7 @@ from mecnet.engine.arrivals import arrivals, is_listed
 from mecnet.engine.draws import Draws, Source, block_slots, uniform
 from mecnet.engine.fading import fading_source, link_fading
 from mecnet.engine.harvesting import harvest_source
+from mecnet.engine.lifetimes import come_and_go
 from mecnet.engine.moving import Router
 from mecnet.engine.world import Process, World
 from mecnet.kernels import RELAY, SERVE, UPLOAD, open_devices, open_stations, specialize
@@ -21,6 +22,8 @@ def start_groups(world: World, router: Router) -> None:
         group = scenario.devices[name]
         if group.mobility:
             start(router.follow(name, members))
+        if scenario.workload(name).presence.min() < 1:
+            start(come_and_go(world, members, *group.lifetimes(scenario.slot, scenario.slots)))
         start(devices(world, name, members))
         if is_listed(group):
             start(arrivals(world, name))

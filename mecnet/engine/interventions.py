@@ -20,9 +20,9 @@ from mecnet.kernels.disruptions import drop_cut_off
 from mecnet.results.recording import Recording
 from mecnet.scenario import Scenario
 from mecnet.scenario.groups import MAX_NODES
-from mecnet.scenario.units import Quantity
 from mecnet.topology import Network
 from mecnet.topology.network import per_node
+from mecnet.units import Quantity
 
 
 class Interventions:

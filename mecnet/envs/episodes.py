@@ -1,5 +1,6 @@
 """What the adapters share: a batch of runs with normalized observations, actions and rewards."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
@@ -33,8 +34,7 @@ class Episodes:
             raise UserError(f"reward: expected 'plain', 'lyapunov' or a function, got {reward!r}")
         self.scenario = load(scenario, overrides)
         self.runs, self.discrete, self._reward = runs, actions == "discrete", reward
-        self.queue = VirtualQueue.of(self.scenario)
-        self.devices = len(self.queue.v)
+        self.devices = self.scenario.device_count
         self.choices = int(Mode.OFFLOAD) + route_count(self.scenario)
         self.width = len(Features.DEVICE) + self.choices * len(Features.CHOICE)
         self.action_width = self.choices + len(FRACTIONS)
@@ -52,7 +52,8 @@ class Episodes:
         namespace = "training" if seed is None else None
         first = int(rng.integers(2**61)) if seed is None else seed
         self._simulation = Simulation(self._longer, seed=first, runs=self.runs, namespace=namespace)
-        self.over = False
+        network = dataclasses.replace(self._simulation.network, scenario=self.scenario)
+        self.queue, self.over = VirtualQueue.of(network), False
         return self._observe()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, Outcome]:

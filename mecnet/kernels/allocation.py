@@ -59,4 +59,5 @@ def allocate(
                     harm[r, job.device] += crowding(state, r, job, sites, stage)
                 join(state, r, job, sites)
                 # A neighbour on the brink of its deadline makes the first-order harm boundless.
-                harm[r, job.device] = min(harm[r, job.device], drop_cost(state.runs[r], job.bits))
+                most = drop_cost(state.devices[r, job.device], job.bits)
+                harm[r, job.device] = min(harm[r, job.device], most)

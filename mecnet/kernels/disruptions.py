@@ -1,8 +1,9 @@
-"""Stations that fail and devices that move, and the tasks that these cut off.
+"""Stations that fail, devices that move or leave, and the tasks that these cut off.
 
 Such a task is first marked, and then ended by `drop_cut_off`. In between, a slot may open, so that
 a drop on a boundary is charged to the slot that begins there. A failure marks with the fate
-`OUTAGE`; a move marks an upload with no `link`, which another move on that boundary can undo.
+`OUTAGE`; a move marks an upload with no `link`, which another move on that boundary can undo; and
+a device that has left is not `present`.
 """
 
 import numpy as np
@@ -10,8 +11,18 @@ import numpy as np
 from mecnet.kernels.advancing import advance
 from mecnet.kernels.closing import count_holdings_anew
 from mecnet.kernels.compiling import inline, kernel
-from mecnet.kernels.state import NO_TASK, NOWHERE, OUTAGE, RELAY, SERVE, UPLOAD, Record, State
-from mecnet.kernels.tasks import end_task, unlink
+from mecnet.kernels.state import (
+    COVERAGE,
+    NO_TASK,
+    NOWHERE,
+    OUTAGE,
+    RELAY,
+    SERVE,
+    UPLOAD,
+    Record,
+    State,
+)
+from mecnet.kernels.tasks import drop_oldest, end_task, unlink
 
 CUT_OFF = 2
 
@@ -37,16 +48,27 @@ def set_failed(state: State, r: int, s: int, failed: bool, now_s: float) -> None
 
 
 @kernel
+def set_present(state: State, first: int, present: np.ndarray) -> None:
+    for r in range(state.runs.shape[0]):
+        for i in range(len(present)):
+            state.devices[r, first + i].present = present[i]
+
+
+@kernel
 def drop_cut_off(state: State, r: int, before_grants: bool) -> None:
     """End the marked tasks. Before a boundary's grants, what they held is free at once."""
     for row in range(state.runs[r].task_rows):
         task = state.tasks[r, row]
-        lost = task.stage == UPLOAD and task.link == NOWHERE
-        if task.running and (task.fate == OUTAGE or lost):
+        if task.running:
             device = state.devices[r, task.device]
-            end_task(state, r, task, OUTAGE, device.clock_s)
-            unlink(state.tasks[r], device, row)
+            lost = task.fate == OUTAGE or (task.stage == UPLOAD and task.link == NOWHERE)
+            if lost or not device.present:
+                end_task(state, r, task, OUTAGE if lost else COVERAGE, device.clock_s)
+                unlink(state.tasks[r], device, row)
     if before_grants:
+        for d in range(state.devices.shape[1]):
+            while state.devices[r, d].waiting and not state.devices[r, d].present:
+                drop_oldest(state, r, d, COVERAGE, 0.0)
         count_holdings_anew(state, r)
 
 

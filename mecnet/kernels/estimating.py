@@ -137,7 +137,7 @@ def _not_started(state: State, r: int, d: int, mode: int, row: Record) -> None:
     if device.waiting and mode == DROP:
         row.delay_s = age_s(run, device.task_arrived_slot)
         row.device_energy_j = row.station_energy_j = 0.0
-        row.cost = device.delay_price * row.delay_s + drop_cost(run, device.task_bits)
+        row.cost = device.delay_price * row.delay_s + drop_cost(device, device.task_bits)
 
 
 @inline

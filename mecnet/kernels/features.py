@@ -119,7 +119,7 @@ def _describe_device(run: Record, device: Record, least_cost: float, row: np.nda
         row[2] = 1.0 - (run.slot - device.task_arrived_slot) * run.slot_s / device.deadline_s
         row[3] = _squash((device.waiting - 1) / 2)
         row[8] = max(
-            math.log(least_cost / (drop_cost(run, device.task_bits) + least_cost)) / 5, -1.0
+            math.log(least_cost / (drop_cost(device, device.task_bits) + least_cost)) / 5, -1.0
         )
     row[4] = 2 * device.battery_j / device.capacity_j - 1 if device.capacity_j < math.inf else 1.0
     row[5] = _squash(20 * device.harvest_j / device.capacity_j)
@@ -156,7 +156,7 @@ def _plan_choices(
         choices[COMPUTE],
         rows[COMPUTE],
     )
-    choices[DROP].cost, choices[DROP].server = drop_cost(run, goal.bits), NOWHERE
+    choices[DROP].cost, choices[DROP].server = drop_cost(state.devices[r, d], goal.bits), NOWHERE
     least = min(choices[DROP].cost, choices[COMPUTE].cost)
     for number in range(route_count(state)):
         choice, route, plan = (

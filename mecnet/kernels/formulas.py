@@ -55,8 +55,9 @@ def server_speed_hz(station: Record, cpu_hz: float, cycles_per_bit: float) -> fl
 
 
 @inline
-def drop_cost(run: Record, bits: float) -> float:
-    return run.drop_price + run.drop_price_per_bit * bits
+def drop_cost(task: Record, bits: float) -> float:
+    """At the prices of a task, of a device's oldest one, or of a run where classes have none."""
+    return task.drop_price + task.drop_price_per_bit * bits
 
 
 @inline

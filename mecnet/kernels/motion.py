@@ -24,8 +24,10 @@ LEG = record(
 
 
 @kernel
-def walk(legs: np.ndarray, ranges: np.ndarray, time_s: np.ndarray, position_m: np.ndarray) -> None:
-    """Random waypoint. `ranges` has the lowest and highest x, y, speed and pause."""
+def walk(
+    legs: np.ndarray, ranges: tuple[np.ndarray, ...], time_s: np.ndarray, position_m: np.ndarray
+) -> None:
+    """Random waypoint. `ranges` are of x, y, speed and pause: two ends, or else many quantiles."""
     for i in range(len(legs)):
         leg = legs[i]
         for slot in range(len(time_s)):
@@ -38,14 +40,16 @@ def walk(legs: np.ndarray, ranges: np.ndarray, time_s: np.ndarray, position_m: n
 
 
 @inline
-def _draw(leg: Record, ranges: np.ndarray, which: int) -> float:
+def _draw(leg: Record, ranges: tuple[np.ndarray, ...], which: int) -> float:
     leg.draws += 1
-    low, high = ranges[which, 0], ranges[which, 1]
-    return low + (high - low) * keyed_chance(leg.key, leg.draws)
+    chance, values = keyed_chance(leg.key, leg.draws), ranges[which]
+    if len(values) > 2:
+        return values[int(chance * len(values))]
+    return values[0] + (values[1] - values[0]) * chance
 
 
 @inline
-def _next_leg(leg: Record, ranges: np.ndarray) -> None:
+def _next_leg(leg: Record, ranges: tuple[np.ndarray, ...]) -> None:
     for axis in range(2):
         leg.from_m[axis], leg.to_m[axis] = leg.to_m[axis], _draw(leg, ranges, axis)
     length_m = math.hypot(leg.to_m[0] - leg.from_m[0], leg.to_m[1] - leg.from_m[1])

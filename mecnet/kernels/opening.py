@@ -10,9 +10,17 @@ from mecnet.kernels.queues import enqueue, oldest_task
 from mecnet.kernels.state import QUEUE_FULL, State, Waiting, record
 from mecnet.kernels.tasks import end_unstarted
 
-TASK_CLASS = record(cycles_per_bit="f8", deadline_s="f8", delay_price="f8")
-# It happens if `chance` is below the device's probability.
-ARRIVAL = record(device="i4", task_class="i4", bits="f8", chance="f8")
+TASK_CLASS = record(price_per_weight="f8", drop_price="f8", drop_price_per_bit="f8")
+# It happens if the device is present, and `chance` is below its probability.
+ARRIVAL = record(
+    device="i4",
+    task_class="i4",
+    bits="f8",
+    cycles_per_bit="f8",
+    deadline_s="f8",
+    weight="f8",
+    chance="f8",
+)
 
 
 @kernel
@@ -27,8 +35,8 @@ def open_devices(
 ) -> None:
     """Begin a slot for the devices from `first` on.
 
-    A task arrives where `chance` is below the device's probability. Its class is that of the
-    device's oldest task, or else of its last one.
+    A task arrives where `chance` is below the device's probability. In all but size, it is like
+    the device's oldest task, or else its last one.
     """
     for r in range(chance.shape[0]):
         slot = state.runs[r].slot
@@ -38,11 +46,11 @@ def open_devices(
             for k in range(fading.shape[3]):
                 link = state.links[r, d, k]
                 link.gain = link.mean_gain * fading[r, at, i, k]
-            device.harvest_j = harvest_j[r, at, i]
+            device.harvest_j = harvest_j[r, at, i] * device.present
             device.cost = device.drawn_j = 0.0
             device.arrived = device.completed = device.dropped = 0
-            if chance[r, at, i] < device.probability:
-                _arrive(state, r, d, Waiting(bits[r, at, i], slot, *oldest_task(device)[2:6], 0))
+            if chance[r, at, i] < device.probability and device.present:
+                _arrive(state, r, d, Waiting(bits[r, at, i], slot, *oldest_task(device)[2:9], 0))
 
 
 @kernel
@@ -54,13 +62,16 @@ def receive_tasks(
         for i in range(bounds[r, at], bounds[r, at + 1]):
             arrival = arrivals[i]
             device, own = state.devices[r, arrival.device], classes[arrival.task_class]
-            if arrival.chance < device.probability:
+            if arrival.chance < device.probability and device.present:
                 task = Waiting(
                     arrival.bits,
                     state.runs[r].slot,
-                    own.cycles_per_bit,
-                    own.deadline_s,
-                    own.delay_price,
+                    arrival.cycles_per_bit,
+                    arrival.deadline_s,
+                    own.price_per_weight * arrival.weight,
+                    arrival.weight,
+                    own.drop_price,
+                    own.drop_price_per_bit,
                     np.int64(arrival.task_class),
                     np.int64(device.arrived),
                 )

@@ -23,6 +23,9 @@ def oldest_task(device: Record) -> Waiting:
         device.cycles_per_bit,
         device.deadline_s,
         device.delay_price,
+        device.weight,
+        device.drop_price,
+        device.drop_price_per_bit,
         np.int64(device.task_class),
         np.int64(device.task_sequence),
     )
@@ -36,6 +39,9 @@ def queued_task(row: Record) -> Waiting:
         row.cycles_per_bit,
         row.deadline_s,
         row.delay_price,
+        row.weight,
+        row.drop_price,
+        row.drop_price_per_bit,
         np.int64(row.task_class),
         np.int64(row.sequence),
     )
@@ -49,15 +55,21 @@ def holds_task(row: Record) -> bool:
 @inline
 def write_waiting(row: Record, task: Waiting) -> None:
     """Into a WAITING or a TASK row."""
-    row.bits, row.arrived_slot, row.cycles_per_bit, row.deadline_s, row.delay_price = task[:5]
-    row.task_class, row.sequence = task[5:]
+    row.bits, row.arrived_slot, row.sequence = task.bits, task.arrived_slot, task.sequence
+    _write_terms(row, task)
+
+
+@inline
+def _write_terms(row: Record, task: Waiting) -> None:
+    row.cycles_per_bit, row.deadline_s, row.delay_price, row.weight = task[2:6]
+    row.drop_price, row.drop_price_per_bit, row.task_class = task[6:9]
 
 
 @inline
 def _make_oldest(device: Record, task: Waiting) -> None:
     device.task_bits, device.task_arrived_slot = task[:2]
-    device.cycles_per_bit, device.deadline_s, device.delay_price = task[2:5]
-    device.task_class, device.task_sequence = task[5:]
+    device.task_sequence = task.sequence
+    _write_terms(device, task)
 
 
 @inline

@@ -21,8 +21,9 @@ STAGES = ("upload", "relay", "serve", "return", "local")
 RESOURCES = 3
 
 # How a task ended.
-IN_FLIGHT, COMPLETED, BY_AGENT, DEADLINE, ENERGY, QUEUE_FULL, OUTAGE = range(7)
-DROP_REASONS = ("agent", "deadline", "energy", "queue_full", "outage")  # from BY_AGENT on
+IN_FLIGHT, COMPLETED, BY_AGENT, DEADLINE, ENERGY, QUEUE_FULL, OUTAGE, COVERAGE = range(8)
+# From BY_AGENT on.
+DROP_REASONS = ("agent", "deadline", "energy", "queue_full", "outage", "coverage")
 
 # Kinds of node, and so the sites at which a task can run.
 DEVICE_TIER, SMALL_TIER, MACRO_TIER = range(3)
@@ -63,7 +64,7 @@ RUN = record(
     station_budgets="?",
     # Totals of the tasks that arrived after the warm-up.
     arrived="i8",
-    ended=("i8", OUTAGE + 1),
+    ended=("i8", COVERAGE + 1),
     completed_at=("i8", len(SITES)),
     delay_s="f8",
     shortest_delay_s="f8",
@@ -97,6 +98,9 @@ DEVICE = record(
     cycles_per_bit="f8",
     deadline_s="f8",  # infinite without one
     delay_price="f8",  # per second
+    weight="f8",
+    drop_price="f8",
+    drop_price_per_bit="f8",
     task_class="i4",
     task_sequence="i4",
     queue_front="i4",
@@ -119,6 +123,7 @@ DEVICE = record(
     arrived="i4",
     cpu_busy="?",
     radio_busy="?",
+    present="?",  # within its lifetime
     x_m="f8",
     y_m="f8",
 )
@@ -174,6 +179,9 @@ class Waiting(NamedTuple):
     cycles_per_bit: float
     deadline_s: float
     delay_price: float
+    weight: float
+    drop_price: float
+    drop_price_per_bit: float
     task_class: Any  # among those of its group
     sequence: Any  # among its device's arrivals in that slot
 
@@ -184,6 +192,9 @@ WAITING = record(
     cycles_per_bit="f8",
     deadline_s="f8",
     delay_price="f8",
+    weight="f8",
+    drop_price="f8",
+    drop_price_per_bit="f8",
     task_class="i4",
     sequence="i4",
     ahead="i4",

@@ -64,7 +64,7 @@ def end_task(state: State, r: int, task: Record, fate: int, now_s: float) -> Non
     if fate == COMPLETED:
         device.completed += 1
     elif fate != IN_FLIGHT:
-        penalty = drop_cost(run, task.bits)
+        penalty = drop_cost(task, task.bits)
         task.cost += penalty
         device.cost += penalty
         device.dropped += 1

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mecnet.control.checkpoints import RECORD as TRAINING
+from mecnet.datafiles.stored import DATA_COPY
 from mecnet.errors import UserError
 from mecnet.results.frames import Frames
 from mecnet.results.result import SUMMARY, SUMMARY_FILE, TABLES, Result
@@ -16,7 +17,7 @@ from mecnet.results.streaming import write_table
 from mecnet.results.study import RECORD as STUDY
 from mecnet.results.summary import bin_delay_s
 from mecnet.results.tables import Columns, position_columns
-from mecnet.scenario.writer import DATA_COPY, SCENARIO, write_scenario
+from mecnet.scenario.writer import SCENARIO, write_scenario
 from mecnet.storing import PARTIAL, claimed, is_taken, remove_partial, writing
 from mecnet.topology import Network
 

@@ -31,6 +31,7 @@ _TASK_FIELDS = (
     *("sequence", "started_slot", "cpu_hz", "tx_power_w", "relay_power_w", "stage_s", "delay_s"),
     *("device_j", "station_j", "cost"),
 )
+_MAY_VARY = {"cycles_per_bit": "cycles_per_bit", "deadline": "deadline_s", "weight": "weight"}
 _ROWS_IN_CACHE = 4096
 
 
@@ -44,7 +45,7 @@ def task_columns(rows: np.ndarray, run: np.ndarray, network: Network) -> Columns
         "run": run.astype(np.int32),
         "device": tasks["device"],
         "arrived_s": arrived_s,
-        **_workload_columns(tasks, network),
+        **_workload_columns(rows, tasks, network),
         "started_s": np.where(tasks["started_slot"] < 0, np.nan, tasks["started_slot"] * slot_s),
         "finished_s": arrived_s + delay_s,
         "bits": tasks["bits"],
@@ -75,7 +76,7 @@ def _by_field(rows: np.ndarray) -> Columns:
     return fields
 
 
-def _workload_columns(tasks: Columns, network: Network) -> Columns:
+def _workload_columns(rows: np.ndarray, tasks: Columns, network: Network) -> Columns:
     """Only what the scenario's workloads leave open."""
     groups, columns = network.scenario.devices.values(), {}
     if any(group.tasks.arrivals for group in groups):
@@ -83,6 +84,9 @@ def _workload_columns(tasks: Columns, network: Network) -> Columns:
     if any(group.tasks.classes for group in groups):
         classes = network.task_classes
         columns["task_class"] = classes.name[classes.first[tasks["device"]] + tasks["task_class"]]
+    for key, field in _MAY_VARY.items():
+        if key in network.varying_keys:
+            columns[field] = rows[field].copy()
     return columns
 
 

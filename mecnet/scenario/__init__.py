@@ -1,6 +1,5 @@
 """From YAML to a validated, immutable `Scenario`."""
 
-from mecnet.scenario import units
 from mecnet.scenario.groups import DeviceGroup, StationGroup
 from mecnet.scenario.loader import ScenarioLike, bundled, load
 from mecnet.scenario.schema import Scenario
@@ -12,5 +11,4 @@ __all__ = [
     "StationGroup",
     "bundled",
     "load",
-    "units",
 ]

@@ -1,39 +1,54 @@
 """The keys of batteries and harvesters."""
 
 import math
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from mecnet.scenario import units
+from mecnet import units
+from mecnet.datafiles.source import Source
+from mecnet.datafiles.traces import PowerTrace
+from mecnet.scenario.distributions import Distribution, mean_of, summary_of
 from mecnet.scenario.models import HarvestModel
 from mecnet.scenario.plugins import Reference
 from mecnet.scenario.sections import FileSection, model_field, trial_times_s
-from mecnet.scenario.solar import read_solar
 from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
-from mecnet.scenario.traces import PowerTrace, read_power_trace
-from mecnet.scenario.units import POSITIVE, Joules, Number, Watts
 from mecnet.streams import stream
+from mecnet.units import POSITIVE, Joules, Number, Watts
 
 MAX_PACKETS_PER_SLOT = 1e9
 _QUADRATURE_POINTS = 1000
 
 
+class Capacity(Distribution[Annotated[Joules, POSITIVE], Joules]):
+    """Of one battery."""
+
+
+class Charge(Distribution[Joules, Joules]):
+    """Of one battery."""
+
+
 class Battery(Strict):
-    capacity: Joules = Field(gt=0, description="The most that it holds.")
-    initial: Joules | None = Field(None, description="At the start; full if absent.")
+    capacity: Annotated[float | Capacity, Capacity.or_plain()] = Field(
+        description="The most that it holds."
+    )
+    initial: Annotated[float | Charge, Charge.or_plain()] | None = Field(
+        None, description="At the start, up to the capacity; full if absent."
+    )
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        if self.initial_j > self.capacity:
-            raise KeyProblem(["initial"], f"expected at most the capacity, {self.capacity:g} J")
+        if summary_of(self.initial or 0.0, "low") > (most_j := summary_of(self.capacity, "limit")):
+            raise KeyProblem(["initial"], f"expected at most the capacity, {most_j:g} J")
         return self
 
     @property
     def initial_j(self) -> float:
-        return self.capacity if self.initial is None else self.initial
+        """That of a typical node."""
+        return min(
+            mean_of(self.capacity), math.inf if self.initial is None else mean_of(self.initial)
+        )
 
 
 class Harvest(FileSection):
@@ -58,8 +73,11 @@ class Harvest(FileSection):
     efficiency: units.Share | None = Field(None, description="Of that panel.")
     repeat: bool | None = Field(None, description="Start the file again when it ends.")
 
-    def _read(self, path: Path) -> PowerTrace:
-        return read_solar(path) if self.model == "solar" else read_power_trace(path, self.dates)
+    def _read(self, source: Source) -> PowerTrace:
+        from mecnet.datafiles.power import read_power_trace
+        from mecnet.datafiles.weather import read_solar
+
+        return (read_solar if self.model == "solar" else read_power_trace)(source)
 
     def _find_start_s(self) -> float:
         return self.table.time_s[0] if self.start is None else super()._find_start_s()

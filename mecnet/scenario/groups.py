@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from mecnet.scenario import units
+from mecnet import units
+from mecnet.datafiles.traces import MoveTrace
+from mecnet.scenario.distributions import Distribution
 from mecnet.scenario.energy import Battery, Harvest
 from mecnet.scenario.mobility import Mobility
 from mecnet.scenario.places import Place
@@ -14,16 +16,25 @@ from mecnet.scenario.radio import Access, Backhaul
 from mecnet.scenario.sections import Duration, Frequency, Section
 from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
 from mecnet.scenario.tasks import MAX_ARRIVALS_PER_SLOT, Tasks
-from mecnet.scenario.traces import MoveTrace
-from mecnet.scenario.units import POSITIVE, Number, Watts, Whole
+from mecnet.units import POSITIVE, Number, Watts, Whole
 
 MAX_NODES = 10_000_000
 _TASK_FILE = ("tasks", "arrivals", "file")
 _MAX_SPELLS_PER_SLOT = 1000  # faster processes would keep a slot from ever ending
 
 
+class Cpu(Distribution[Frequency, units.Hertz]):
+    """Of one node."""
+
+
+class TxPower(Distribution[Watts, Watts]):
+    """Of one node."""
+
+
 class Server(Strict):
-    cpu: Frequency = Field(description="Cycles per second of the whole server.")
+    cpu: Annotated[float | Cpu, Cpu.or_plain()] = Field(
+        description="Cycles per second of the whole server."
+    )
     kappa: Number = Field(0.0, description="A share at f Hz draws kappa f³ watts.")
     busy_power: Watts = Field(0.0, description="Drawn per task being served.")
 
@@ -76,13 +87,15 @@ class Outages(Strict):
 
 
 class Group(Strict):
-    """Nodes that differ only in where they stand."""
+    """Nodes that differ only in where they stand, and in what is drawn for each."""
 
     count: Annotated[Whole, Field(ge=1, le=MAX_NODES)] | None = Field(
         None, description="Required unless `place` gives the positions."
     )
     place: Place = Field(description="Where they stand.")
-    tx_power: Watts = Field(0.0, description="The most, per task; a small station relays with it.")
+    tx_power: Annotated[float | TxPower, TxPower.or_plain()] = Field(
+        0.0, description="The most, per task; a small station relays with it."
+    )
     power_budget: Annotated[Watts, POSITIVE] | None = Field(
         None, description="Limits the CPU and transmit power that tasks hold together."
     )
@@ -142,7 +155,7 @@ def _sections(model: Strict, path: tuple[str, ...]) -> Iterator[tuple[tuple[str,
 
 
 class DeviceGroup(Group):
-    cpu: Frequency = Field(description="The highest frequency.")
+    cpu: Annotated[float | Cpu, Cpu.or_plain()] = Field(description="The highest frequency.")
     kappa: Number = Field(description="Computing at f Hz draws kappa f³ watts.")
     standby_power: Watts = Field(0.0, description="Drawn per task, from upload to result.")
     tasks: Tasks = Field(description="The workload.")
@@ -195,6 +208,14 @@ class DeviceGroup(Group):
             raise KeyProblem(key, f"names the device {missing[0]!r}, which `mobility.file` lacks")
         return [roster[name] for name in names]
 
+    def lifetimes(self, slot_s: float, slots: int) -> np.ndarray:
+        """Shaped (2, devices): each one's first slot, and the one after its last."""
+        if not (self.mobility and (path := self.path)) or path.lasting or self.mobility.stay:
+            return np.tile([[0], [slots]], self.size)
+        at = (path.time_s - self.mobility.start_s) / slot_s
+        ends = np.ceil(at[path.first[:-1]] - 1e-6), np.floor(at[path.first[1:] - 1] + 1e-6) + 1
+        return np.clip(ends, 0, slots).astype(int)
+
     def traced_devices(self) -> list[int]:
         """The index in this group of each device that the task trace names."""
         return self._indices(self._task_ids, _TASK_FILE)
@@ -213,8 +234,8 @@ class DeviceGroup(Group):
 
     def check_against(self, slot_s: float, slots: int) -> None:
         super().check_against(slot_s, slots)
-        for key in ("rate", "burst_rate"):
-            if (getattr(self.tasks.arrivals, key, 0) or 0) * slot_s > MAX_ARRIVALS_PER_SLOT:
+        for key, rate_hz in self.tasks.arrivals.rates_hz.items() if self.tasks.arrivals else ():
+            if rate_hz * slot_s > MAX_ARRIVALS_PER_SLOT:
                 problem = f"expected at most {MAX_ARRIVALS_PER_SLOT} tasks per slot"
                 raise KeyProblem(["tasks", "arrivals", key], problem)
         self.traced_devices()

@@ -8,10 +8,21 @@ PLACE_KINDS = {
     "around": ("distance",),
     "area": ("corner",),
     "grid": ("spacing", "corner"),
-    "file": (),
+    "file": ("columns", "skip"),
 }
+OPTIONAL_IN_PLACE = ("corner", "columns", "skip")
 
-_TRACE = ("file", "dates?", "start?")
+DISTRIBUTIONS = {
+    "uniform": (),
+    **dict.fromkeys(("normal", "lognormal", "exponential"), ("min", "max")),
+    "choice": ("weights",),
+}
+_DRAWN = (
+    *("size", "cycles_per_bit", "deadline", "cpu", "tx_power", "capacity", "initial"),
+    *("distance", "speed", "pause", "phase"),
+)
+
+_TRACE = ("file", "columns?", "skip?", "interval?", "dates?", "start?")
 _THREE_GPP = ("frequency", "sight?", "station_height?", "terminal_height?")
 
 # By section and model. A key that ends in `?` may be left out; those under `*` go with any model.
@@ -29,15 +40,20 @@ MODELS: dict[str, dict[str, tuple[str, ...]]] = {
         "constant": ("power",),
         "rf": ("power", "fading?", "saturation?", "steepness?", "midpoint?"),
         "trace": (*_TRACE, "scale?", "repeat?"),
-        "solar": ("file", "start?", "area", "efficiency", "repeat?"),
+        "solar": (*_TRACE, "area", "efficiency", "repeat?"),
     },
     "arrivals": {
         "*": (),
         "poisson": ("rate",),
         "bursty": ("rate", "burst_rate", "calm_for", "burst_for"),
+        "periodic": ("period?", "rate?", "phase?"),
         "trace": _TRACE,
     },
-    "mobility": {"*": (), "waypoint": ("speed", "pause?", "area?", "corner?"), "trace": _TRACE},
+    "mobility": {
+        "*": (),
+        "waypoint": ("speed", "pause?", "area?", "corner?"),
+        "trace": (*_TRACE, "stay?"),
+    },
 }
 
 
@@ -50,26 +66,30 @@ def keys_of(section: str, model: str) -> dict[str, bool]:
 def superseded(section: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> set[str]:
     """The keys of `old` that belong to a kind which `new` replaces. Both hold nodes."""
     given = {key: node.value for key, node in new.items() if node.value is not None}
-    if section in MODELS and "model" in given:
-        if "model" in old and _spelt(old["model"].value) == _spelt(given["model"]):
-            return set()
-        # One model's file or settings would mean nothing to another.
-        return old.keys() - (keys_of(section, _spelt(given["model"])).keys() - _OWN)
+    rivals = set()
     if section in _RIVALS:
         one, other = _RIVALS[section]
-        return (other if one & given.keys() else set()) | (one if other & given.keys() else set())
+        rivals = (other if one & given.keys() else set()) | (one if other & given.keys() else set())
+    if section in MODELS and "model" in given:
+        if "model" in old and _spelt(old["model"].value) == _spelt(given["model"]):
+            return rivals
+        # One model's file or settings would mean nothing to another.
+        return rivals | old.keys() - (keys_of(section, _spelt(given["model"])).keys() - _OWN)
+    if section in _DRAWN and given.keys() & DISTRIBUTIONS.keys() - old.keys():
+        return set(old)
     if section == "radio" and "fading" in new:
         unfaded = {"k_factor", "doppler", "per_subcarrier"}
         return {"rician": set(), "rayleigh": {"k_factor"}}.get(_spelt(given.get("fading")), unfaded)
-    return set()
+    return rivals
 
 
 def _spelt(model: Any) -> str:
     return str(model) if ":" in str(model) else str(model).lower()
 
 
-_OWN = {"file", "dates", "start", "settings"}
+_OWN = {*(key.rstrip("?") for key in _TRACE), "settings"}
 _RIVALS = {
     "tasks": ({"probability"}, {"arrivals"}),
+    "arrivals": ({"rate"}, {"period"}),
     "backhaul": ({"rate"}, {"bandwidth", "subcarriers", "path_loss"}),
 }

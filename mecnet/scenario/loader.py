@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from mecnet.datafiles.files import read_bytes
 from mecnet.errors import ScenarioError, nearest
 from mecnet.portable import absolute_path
-from mecnet.scenario.files import read_bytes
 from mecnet.scenario.kinds import MODELS
-from mecnet.scenario.migrations import as_first_run
+from mecnet.scenario.migrations import is_first_release_run, with_first_reach, with_lasting_devices
 from mecnet.scenario.nodes import Node, merge, override
 from mecnet.scenario.plugins import map_paths
 from mecnet.scenario.schema import FORMAT, Scenario
@@ -54,11 +54,12 @@ def load_with(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> 
     if isinstance(scenario, Scenario) and not overrides:
         return scenario
     root = read_tree(scenario, overrides)
-    loaded = validate(Scenario, root)
+    is_first = is_first_release_run(root)
+    loaded = validate(Scenario, root := with_lasting_devices(root) if is_first else root)
     loaded._written = root
     earlier = scenario.overrides if isinstance(scenario, Scenario) else {}
     loaded._overrides = earlier | {key: node.plain() for key, node in overrides}
-    return as_first_run(loaded)
+    return with_first_reach(loaded) if is_first else loaded
 
 
 def read_tree(scenario: ScenarioLike, overrides: Iterable[tuple[str, Node]]) -> Node:
@@ -142,6 +143,8 @@ def _anchor_paths(node: Node, folder: Path, path: tuple[str, ...] = ()) -> Node:
                 for each in items
             )
             return node._replace(value=[_anchor_paths(item, folder, path) for item in whole])
+        case ("stations" | "devices", *_, "file"), list(items):
+            return node._replace(value=[_anchor_paths(item, folder, path) for item in items])
         case ("stations" | "devices", *_, section, "file"), str() | os.PathLike():
             if section == "place" or section in MODELS:
                 return node._replace(value=anchor(node.value))

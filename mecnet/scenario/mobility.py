@@ -1,24 +1,25 @@
 """The keys of movement."""
 
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from mecnet.scenario import units
+from mecnet import units
+from mecnet.datafiles.source import Source
+from mecnet.datafiles.traces import MoveTrace
+from mecnet.scenario.distributions import Distribution
 from mecnet.scenario.models import MobilityModel
-from mecnet.scenario.places import Distribution, Point
+from mecnet.scenario.places import Point
 from mecnet.scenario.plugins import Reference
 from mecnet.scenario.sections import FileSection, model_field
-from mecnet.scenario.traces import MoveTrace, read_move_trace
 
 
-class Speed(Distribution[Annotated[units.MetresPerSecond, units.POSITIVE]]):
+class Speed(Distribution[Annotated[units.MetresPerSecond, units.POSITIVE], units.MetresPerSecond]):
     """Of one leg."""
 
 
-class Pause(Distribution[units.Seconds]):
+class Pause(Distribution[units.Seconds, units.Seconds]):
     """At one waypoint."""
 
 
@@ -32,9 +33,14 @@ class Mobility(FileSection):
         None, description="Of the waypoints; else `place.area`, or the box around all nodes."
     )
     corner: Point | None = Field(None, description="With `area`; `[0, 0]` if absent.")
+    stay: bool | None = Field(
+        None, description="Traced devices exist before their first row and after their last too."
+    )
 
-    def _read(self, path: Path) -> MoveTrace:
-        return read_move_trace(path, self.dates)
+    def _read(self, source: Source) -> MoveTrace:
+        from mecnet.datafiles.movement import read_move_trace
+
+        return read_move_trace(source)
 
     def own_positions(
         self, model: MobilityModel, times_s: np.ndarray, last_m: np.ndarray, out: np.ndarray

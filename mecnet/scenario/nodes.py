@@ -100,6 +100,8 @@ def override(base: Node | None, path: list[str], new: Node, key: str = "") -> No
 
 def _updated(old: dict[str, Node], new: dict[str, Node], section: str) -> dict[str, Node]:
     """Null removes a key. One that removes nothing stays, so that a misspelling is caught."""
+    if section == "columns":  # there, null says that the file has no such column
+        return old | new
     removed = {key for key, node in new.items() if node.value is None and key in old}
     removed |= superseded(section, old, new) - new.keys()
     return {key: node for key, node in (old | new).items() if key not in removed}

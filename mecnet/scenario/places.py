@@ -1,79 +1,24 @@
-"""The schema of placements, and of values that may be drawn at random."""
+"""The keys of placements."""
 
-from pathlib import Path
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Self
 
-import numpy as np
-from pydantic import (
-    Field,
-    PrivateAttr,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    model_serializer,
-    model_validator,
-)
+from pydantic import Field, PrivateAttr, model_validator
 
-from mecnet.errors import ScenarioError
-from mecnet.scenario.kinds import PLACE_KINDS
-from mecnet.scenario.position_files import PositionFile, read_positions
-from mecnet.scenario.strict import KeyProblem, Strict
-from mecnet.scenario.units import POSITIVE, Coordinate, Metres, Whole
+from mecnet.datafiles.traces import PositionFile
+from mecnet.scenario.distributions import Distribution
+from mecnet.scenario.file_keys import FileKeys
+from mecnet.scenario.kinds import OPTIONAL_IN_PLACE, PLACE_KINDS
+from mecnet.scenario.strict import KeyProblem
+from mecnet.units import POSITIVE, Coordinate, Metres, Whole
 
-Value = TypeVar("Value")
 Point = tuple[Coordinate, Coordinate]
 
 
-class Distribution(Strict, Generic[Value]):
-    """`{uniform: [low, high]}`, or a single value that is always the same."""
-
-    uniform: tuple[Value, Value]
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _or_constant(cls, data: Any, validate: ValidatorFunctionWrapHandler) -> Self:
-        if isinstance(data, list):
-            raise ValueError("expected one value or {uniform: [low, high]}, got a list")
-        if not isinstance(data, dict | Distribution):
-            try:
-                return validate({"uniform": (data, data)})
-            except ValidationError as failure:
-                problem = failure.errors()[0]
-                cause = problem.get("ctx", {}).get("error")
-                bound = problem["msg"].replace("Input should be", "expected a value")
-                raise ValueError(str(cause or f"{bound}, got {data!r}")) from None
-        distribution = validate(data)
-        if distribution.low > distribution.high:
-            raise KeyProblem(["uniform"], "expected the lower end first")
-        return distribution
-
-    @model_serializer
-    def _as_written(self) -> Any:
-        return self.low if self.low == self.high else {"uniform": list(self.uniform)}
-
-    @property
-    def low(self) -> Any:
-        return self.uniform[0]
-
-    @property
-    def high(self) -> Any:
-        return self.uniform[1]
-
-    @property
-    def mean(self) -> float:
-        return (self.low + self.high) / 2
-
-    def quantile(self, chance: np.ndarray) -> np.ndarray:
-        """Turn uniform numbers in [0, 1) into values, in place."""
-        chance *= self.high - self.low
-        chance += self.low
-        return chance
-
-
-class Distance(Distribution[Metres]):
+class Distance(Distribution[Metres, Metres]):
     """Metres from a group's member."""
 
 
-class Place(Strict):
+class Place(FileKeys):
     """Where a group's nodes stand: one of `at`, `around`, `area`, `grid` and `file`."""
 
     at: tuple[Point, ...] | None = Field(None, description="Positions, each `[x, y]`.")
@@ -85,7 +30,6 @@ class Place(Strict):
     )
     spacing: Metres | None = Field(None, description="With `grid`: between neighbours.")
     corner: Point | None = Field(None, description="With `area` or `grid`; `[0, 0]` if absent.")
-    file: str | None = Field(None, description="A CSV file: x and y, or latitude and longitude.")
 
     _table: PositionFile | None = PrivateAttr(None)
 
@@ -100,15 +44,15 @@ class Place(Strict):
             if key not in (kind, *PLACE_KINDS[kind]):
                 raise KeyProblem([key], f"does not go with `{kind}`")
         for key in PLACE_KINDS[kind]:
-            if key != "corner" and key not in given:
+            if key not in OPTIONAL_IN_PLACE and key not in given:
                 raise KeyProblem([key], f"required with `{kind}`")
         if self.at == ():
             raise KeyProblem(["at"], "expected at least one position")
         if self.file is not None and self._table is None:
-            try:
-                self._table = read_positions(Path(self.file))
-            except ScenarioError as error:
-                raise KeyProblem(["file"], str(error)) from None
+            from mecnet.datafiles.positions import read_positions  # pandas is slow to import
+
+            with self._reading() as source:
+                self._table = read_positions(source)
         return self
 
     @property

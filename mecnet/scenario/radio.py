@@ -4,12 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mecnet.scenario import units
+from mecnet import units
 from mecnet.scenario.models import PathLossModel
 from mecnet.scenario.plugins import Reference
 from mecnet.scenario.sections import Frequency, Section, model_field
 from mecnet.scenario.strict import ANY_CASE, KeyProblem, Strict
-from mecnet.scenario.units import POSITIVE, Number, Whole
+from mecnet.units import POSITIVE, Number, Whole
 
 MAX_FADING_SUBCARRIERS, MAX_ROUTE_REACH = 4096, 1024
 # Far stations matter for interference, and hardly as routes: see docs/validation.md.

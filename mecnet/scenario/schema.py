@@ -14,8 +14,8 @@ from mecnet.scenario.provenance import Provenance
 from mecnet.scenario.radio import MAX_FADING_SUBCARRIERS, Access, Backhaul, PathLoss, Radio
 from mecnet.scenario.sections import Duration, Section, check_clocks
 from mecnet.scenario.strict import ANY_CASE, FrozenDict, KeyProblem, Strict, validate
-from mecnet.scenario.units import Number, Whole
 from mecnet.scenario.workload import Workload
+from mecnet.units import Number, Whole
 
 FORMAT = 1
 
@@ -41,8 +41,10 @@ class Cost(Strict):
             raise ValueError("expected `drop` or `drop_per_bit`, or dropping everything is best")
         return self
 
-    def of_drop(self, bits: float) -> float:
-        return (self.drop or 0.0) + (self.drop_per_bit or 0.0) * bits
+    @property
+    def drop_prices(self) -> tuple[float, float]:
+        """Per task and per bit."""
+        return self.drop or 0.0, self.drop_per_bit or 0.0
 
 
 class Origin(Strict):
@@ -141,15 +143,15 @@ class Scenario(Strict):
     def workload(self, name: str) -> Workload:
         """What the tasks of a group of devices are like."""
         if name not in self._workloads:
-            group = self.devices[name]
-            self._workloads[name] = Workload(group.tasks, group.size, self.slot, self.slots)
+            group, prices = self.devices[name], self.cost.drop_prices
+            self._workloads[name] = Workload(group, self.slot, self.slots, prices)
         return self._workloads[name]
 
     @property
     def demand_hz(self) -> float:
         """The mean work that arrives at all devices."""
-        groups = self.devices.items()
-        return sum(g.size * self.workload(name).cycles_per_slot for name, g in groups) / self.slot
+        workloads = map(self.workload, self.devices)
+        return sum(own.presence.sum() * own.cycles_per_slot for own in workloads) / self.slot
 
     def harvest_moments_j(self, group: Group) -> tuple[float, float]:
         """The mean and deviation per node and slot; the mean is somewhat too high under a cap."""

@@ -4,14 +4,15 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
+from mecnet import units
+from mecnet.datafiles.source import Source
 from mecnet.errors import ScenarioError, suggest
-from mecnet.scenario import units
+from mecnet.scenario.file_keys import FileKeys
 from mecnet.scenario.kinds import MODELS, keys_of
 from mecnet.scenario.models import Model
 from mecnet.scenario.nodes import Node
@@ -106,10 +107,10 @@ def trial_times_s(count: int, slot_s: float, slots: int) -> np.ndarray:
     return np.arange(wanted) * slots // wanted * slot_s
 
 
-class FileSection(Section):
+class FileSection(FileKeys, Section):
     """A section whose model may be a trace."""
 
-    file: str | None = Field(None, description="See [data files](data-files.md).")
+    interval: Duration | None = Field(None, description="Between rows that have no times.")
     dates: Annotated[Literal["day_first", "month_first"], ANY_CASE] | None = Field(
         None, description="How to read 01/02/2024, where the file does not show it."
     )
@@ -120,16 +121,18 @@ class FileSection(Section):
     _table: Any = PrivateAttr(None)
     _start_s: float = PrivateAttr(0.0)
 
-    def _read(self, path: Path) -> Any:
+    def _read(self, source: Source) -> Any:
         raise NotImplementedError
 
     @model_validator(mode="after")
     def _load(self) -> Self:
         if self.file is not None and self._table is None:
-            try:
-                self._table = self._read(Path(self.file))
-            except ScenarioError as error:
-                raise KeyProblem(["file"], str(error)) from None
+            if self.interval and (self.columns or {}).get("time"):
+                raise KeyProblem(["interval"], "does not go with a column for `time`")
+            with self._reading() as source:
+                self._table = self._read(
+                    source._replace(dates=self.dates, interval_s=self.interval)
+                )
             try:
                 self._start_s = self._find_start_s()
             except ValueError as error:
@@ -140,7 +143,9 @@ class FileSection(Section):
         try:
             return units.Quantity("s", "a time")(self.start or 0.0)
         except ValueError:
-            return self._table.offset_s(str(self.start))
+            from mecnet.datafiles.dates import offset_s
+
+            return offset_s(self._table, str(self.start))
 
     @property
     def table(self) -> Any:

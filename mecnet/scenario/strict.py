@@ -129,7 +129,8 @@ def _keys_at(model: type[BaseModel], path: Sequence[Key]) -> list[str]:
 
 
 def _unwrap(annotation: Any) -> Any:
-    """Strip `Annotated` and `| None`."""
+    """Strip `Annotated`, `| None`, and the `float |` before a distribution."""
     while typing.get_origin(annotation) not in (None, dict):
-        annotation = typing.get_args(annotation)[0]
+        first, *others = typing.get_args(annotation)
+        annotation = others[0] if first is float and others else first
     return annotation

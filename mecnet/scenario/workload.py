@@ -2,69 +2,105 @@
 
 import functools
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mecnet.scenario.distributions import Distribution, summary_of
+from mecnet.scenario.groups import DeviceGroup
 from mecnet.scenario.sections import trial_times_s
-from mecnet.scenario.tasks import Arrivals, Tasks
+from mecnet.scenario.tasks import TASK_KEYS, Arrivals
 from mecnet.streams import stream
+
+# Spreads one uniform number over the other keys, and leaves a half as it is.
+_SCRAMBLE = {"size": 1.0, "cycles_per_bit": 23 * math.sqrt(2), "deadline": 31 * math.sqrt(3)}
 
 
 class Replay(NamedTuple):
-    """The rows of a task trace that fall within a run. None is what the file does not say."""
+    """The rows of a task trace that fall within a run, at devices that exist."""
 
     slot: np.ndarray
-    row: np.ndarray
+    device: np.ndarray
     task_class: np.ndarray | None
-    bits: np.ndarray | None
+    values: dict[str, np.ndarray]  # those of `TASK_KEYS` and `cycles` that the file has
+    missed: int  # rows that fall within the run, but not within their device's lifetime
+
+
+class Sample(NamedTuple):
+    """Some tasks. What all of them share may be a scalar."""
+
+    task_class: Any
+    bits: Any
+    cycles_per_bit: Any
+    deadline_s: Any
+    weight: Any
 
 
 class Workload:
-    """Arrays are by class. `per_slot` is the mean number of arrivals at a device."""
+    """Arrays are means by class. `per_slot` is the mean number of arrivals at a device that exists.
 
-    def __init__(self, tasks: Tasks, count: int, slot_s: float, slots: int) -> None:
-        classes = tasks.resolved
-        self.names = tuple(classes)
-        self.share, self.cycles_per_bit, self.deadline_s, self.weight = np.array(
+    `low` and `high` are by key. `presence` is the part of the run for which each device exists.
+    """
+
+    def __init__(
+        self, group: DeviceGroup, slot_s: float, slots: int, drop_prices: tuple[float, float]
+    ) -> None:
+        tasks, classes = group.tasks, group.tasks.resolved.values()
+        self.names, self.share = tuple(tasks.resolved), np.array([own.share for own in classes])
+        absent = {"deadline": math.inf, "weight": 0.0}
+        self._values = {
+            key: [getattr(own, key) or absent.get(key, 1.0) for own in classes] for key in TASK_KEYS
+        }
+        self.low, self.high, mean, limit = (
+            {key: np.array([summary_of(v, name) for v in own]) for key, own in self._values.items()}
+            for name in ("low", "high", "mean", "limit")
+        )
+        self.mean_bits, self.cycles_per_bit, self.deadline_s, self.weight = mean.values()
+        self.longest_deadline_s = float(limit["deadline"].max())
+        self.drop_price, self.drop_price_per_bit = np.transpose(
             [
-                (c.share, c.cycles_per_bit, c.deadline or math.inf, c.weight)
-                for c in classes.values()
+                drop_prices
+                if own.drop is None and own.drop_per_bit is None
+                else (own.drop or 0.0, own.drop_per_bit or 0.0)
+                for own in classes
             ]
-        ).T
-        sizes = [own.size.uniform if own.size else (1.0, 1.0) for own in classes.values()]
-        self.low_bits, self.high_bits = np.array(sizes).T
-        self.mean_bits = (self.low_bits + self.high_bits) / 2
+        )
+        enter, leave = group.lifetimes(slot_s, slots)
+        self.presence = (leave - enter) / slots
         self.replay: Replay | None = None
         self.per_slot = tasks.probability or 0.0
-        if tasks.arrivals and tasks.trace:
-            self._take_trace(tasks, tasks.arrivals, count, slot_s, slots)
+        if tasks.trace:
+            self.replay = _replay(group, self.names, slot_s, slots, enter, leave)
+            self.per_slot = len(self.replay.slot) / max((leave - enter).sum(), 1)
+            self._describe(self.replay, mean)
         elif tasks.arrivals:
-            self.per_slot = _mean_arrivals(tasks.arrivals, count, slot_s, slots)
+            self.per_slot = _mean_arrivals(tasks.arrivals, group.size, slot_s, slots)
         self.share = self.share / self.share.sum()
         self._cdf = np.cumsum(self.share)
 
-    def _take_trace(
-        self, tasks: Tasks, arrivals: Arrivals, count: int, slot_s: float, slots: int
-    ) -> None:
-        trace = arrivals.table
-        # A task arrives at the first boundary that is not before it.
-        position = (trace.time_s - arrivals.start_s) / slot_s
-        row = np.flatnonzero((position > -1e-6) & (position <= slots - 1 + 1e-6))
-        task_class = bits = None
-        if trace.kinds and tasks.classes:
-            task_class = np.array([self.names.index(name) for name in trace.kinds])[trace.kind[row]]
-            if len(row):
-                self.share = np.bincount(task_class, minlength=len(self.names)) / len(row)
-        if trace.bits is not None:
-            bits = trace.bits[row]
-            for index in range(len(self.names)):
-                own = bits if task_class is None else bits[task_class == index]
-                own = own if len(own) else trace.bits
-                self.low_bits[index], self.high_bits[index] = own.min(), own.max()
-                self.mean_bits[index] = own.mean()
-        self.replay = Replay(np.ceil(position[row] - 1e-6).astype(int), row, task_class, bits)
-        self.per_slot = len(row) / (count * slots)
+    def _describe(self, replay: Replay, mean: dict[str, np.ndarray]) -> None:
+        """By the rows within the run; a class that has none, by those of all classes."""
+        if not len(replay.slot):
+            return
+        if replay.task_class is not None:
+            self.share = np.bincount(replay.task_class, minlength=len(self.names)) / len(
+                replay.slot
+            )
+        for index in range(len(self.names)):
+            own = replay.task_class is not None and self.share[index] > 0
+            rows = replay.task_class == index if own else slice(None)
+            values = {key: column[rows] for key, column in replay.values.items()}
+            bits = values.get("size", self.mean_bits[index])
+            if "cycles" in values:
+                values["cycles_per_bit"] = values.pop("cycles") / bits
+            for key, column in values.items():
+                self.low[key][index], self.high[key][index] = column.min(), column.max()
+                mean[key][index] = column.mean()
+            if "cycles_per_bit" in values:  # weighted by size, so that the mean work is right
+                self.cycles_per_bit[index] = np.mean(values["cycles_per_bit"] * bits) / np.mean(
+                    bits
+                )
 
     @property
     def typical_bits(self) -> float:
@@ -72,42 +108,98 @@ class Workload:
         return float(self.share @ self.mean_bits)
 
     @property
+    def typical_drop_cost(self) -> float:
+        return float(self.share @ self.drop_cost(self.mean_bits))
+
+    def drop_cost(self, bits: np.ndarray, task_class: Any = ...) -> np.ndarray:
+        """Of tasks of these classes; by default, of one of each."""
+        return self.drop_price[task_class] + self.drop_price_per_bit[task_class] * bits
+
+    @property
     def cycles_per_slot(self) -> float:
         """The mean work that arrives at one device."""
         return self.per_slot * float(self.share @ (self.mean_bits * self.cycles_per_bit))
 
     def draw(
-        self, chance: np.ndarray, task_class: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The class, unless it is given, and the bits of a task for each uniform number."""
-        if task_class is None and len(self.names) == 1:
-            bits = self.low_bits[0] + chance * (self.high_bits[0] - self.low_bits[0])
-            return np.zeros(chance.shape, int), bits
-        if task_class is None:
+        self, chance_for: Callable[[str], np.ndarray], rows: np.ndarray | None = None
+    ) -> Sample:
+        """From uniform numbers for each key that needs them, and from `rows` of the replay."""
+        chance, replay = chance_for("size"), self.replay
+        task_class: Any = 0
+        if replay and rows is not None and replay.task_class is not None:
+            task_class = replay.task_class[rows]
+        elif len(self.names) > 1:
             task_class = np.searchsorted(self._cdf, chance * self._cdf[-1], side="right")
             chance = np.clip(1 - (self._cdf[task_class] - chance) / self.share[task_class], 0, 1)
-        low_bits = self.low_bits[task_class]
-        return task_class, low_bits + chance * (self.high_bits[task_class] - low_bits)
+        values = (
+            {k: v[rows] for k, v in replay.values.items()} if replay and rows is not None else {}
+        )
+        for key in self._values.keys() - values.keys():
+            values[key] = self.low[key][task_class]
+            if (self.low[key] < self.high[key]).any():
+                own = chance if key == "size" else chance_for(key)
+                values[key] = self._drawn(key, task_class, own)
+        if "cycles" in values:
+            values["cycles_per_bit"] = values["cycles"] / values["size"]
+        return Sample(task_class, *(values[key] for key in TASK_KEYS))
+
+    def _drawn(self, key: str, task_class: Any, chance: np.ndarray) -> np.ndarray:
+        for index, value in enumerate(self._values[key]):
+            own = task_class == index if len(self.names) > 1 else slice(None)
+            chance[own] = value.quantile(chance[own]) if isinstance(value, Distribution) else value
+        return chance
 
     @functools.cached_property
     def _rows_by_size(self) -> np.ndarray:
-        assert self.replay and self.replay.bits is not None
-        return np.argsort(self.replay.bits)
+        assert self.replay
+        return np.argsort(next(iter(self.replay.values.values())))
 
-    def forecast(self, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`draw`, but with the sizes of a trace as they are distributed in it."""
-        task_class, bits = self.draw(chance)
-        if self.replay and self.replay.bits is not None and len(self.replay.bits):
-            rows = self._rows_by_size[(chance * len(self.replay.bits)).astype(int)]
-            bits = self.replay.bits[rows]
-            if self.replay.task_class is not None:
-                task_class = self.replay.task_class[rows]
-        return task_class, bits
+    def forecast(self, chance: np.ndarray) -> Sample:
+        """A task for each uniform number; with a trace's values as they are distributed in it."""
+        rows = None
+        if self.replay and self.replay.values and len(self.replay.slot):
+            rows = self._rows_by_size[(chance * len(self.replay.slot)).astype(int)]
+
+        def chance_for(key: str) -> np.ndarray:
+            return (
+                chance.copy()
+                if key == "size"
+                else (0.5 + (chance - 0.5) * _SCRAMBLE.get(key, 1)) % 1
+            )
+
+        return self.draw(chance_for, rows)
+
+
+def _replay(
+    group: DeviceGroup,
+    names: tuple[str, ...],
+    slot_s: float,
+    slots: int,
+    enter: np.ndarray,
+    leave: np.ndarray,
+) -> Replay:
+    arrivals, named = group.tasks.arrivals, np.array(group.traced_devices(), int)
+    assert arrivals
+    trace = arrivals.table
+    # A task arrives at the first boundary that is not before it.
+    position = (trace.time_s - arrivals.start_s) / slot_s
+    row = np.flatnonzero((position > -1e-6) & (position <= slots - 1 + 1e-6))
+    slot = np.ceil(position[row] - 1e-6).astype(int)
+    device = named[trace.device[row]] if len(named) else row % group.size
+    exists = (enter[device] <= slot) & (slot < leave[device])
+    row, task_class = row[exists], None
+    if trace.kinds and group.tasks.classes:
+        task_class = np.array([names.index(name) for name in trace.kinds])[trace.kind[row]]
+    columns = {key: getattr(trace, key) for key in (*TASK_KEYS, "cycles")}
+    values = {key: column[row] for key, column in columns.items() if column is not None}
+    return Replay(slot[exists], device[exists], task_class, values, int((~exists).sum()))
 
 
 def _mean_arrivals(arrivals: Arrivals, count: int, slot_s: float, slots: int) -> float:
+    if arrivals.period:
+        return slot_s / arrivals.period
     if not arrivals.is_own:
-        calm_hz, burst_hz = arrivals.rate or 0.0, arrivals.burst_rate or 0.0
+        calm_hz, burst_hz = arrivals.rates_hz.values()
         return slot_s * (calm_hz + (burst_hz - calm_hz) * arrivals.burst_share)
     times_s = trial_times_s(count, slot_s, slots)
     counts = np.empty((len(times_s), count))

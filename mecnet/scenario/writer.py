@@ -2,21 +2,20 @@
 
 import functools
 import operator
-import re
 from pathlib import Path
 
 import numpy as np
 import yaml
 
+from mecnet.datafiles.traces import PositionFile
 from mecnet.portable import relative_path
+from mecnet.scenario.file_keys import HOW_TO_READ
 from mecnet.scenario.plugins import map_paths
-from mecnet.scenario.position_files import PositionFile
 from mecnet.scenario.provenance import Provenance
 from mecnet.scenario.schema import Scenario
 from mecnet.storing import write_atomically, writing
 
 SCENARIO = "scenario.yaml"
-DATA_COPY = re.compile(r"scenario\.(place|harvest|arrivals|mobility)-\d+\.csv")
 _MAX_INLINE_POSITIONS = 1000
 
 
@@ -64,7 +63,10 @@ def write_scenario(scenario: Scenario, path: Path, home: Path | None = None) -> 
                 file = f"scenario.{key[-1]}-{number}.csv"
                 with writing(folder / file):
                     table.write(folder / file)
-                functools.reduce(operator.getitem, key, data[kind][name])["file"] = file
+                own = functools.reduce(operator.getitem, key, data[kind][name])
+                own["file"] = file
+                for obsolete in own.keys() & HOW_TO_READ:
+                    del own[obsolete]
     text = yaml.dump(
         data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True
     )

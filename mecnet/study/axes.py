@@ -11,9 +11,9 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from mecnet.results.study import Axis
 from mecnet.scenario import Scenario
-from mecnet.scenario.places import Distribution
+from mecnet.scenario.distributions import Distribution
 from mecnet.scenario.strict import KeyProblem, Strict
-from mecnet.scenario.units import Quantity
+from mecnet.units import Quantity
 
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
 Values = Annotated[tuple[Any, ...], Field(min_length=1)]
@@ -93,8 +93,6 @@ def _unit_of(key: str, scenario: Scenario) -> str | None:
             value = value.get(word) if isinstance(value, dict) else value[0]
         else:
             return None
-    if isinstance(value, Distribution):
-        field = type(value).model_fields["uniform"]
     return next(_units_in(*field.metadata, field.annotation), None) if field else None
 
 
@@ -102,4 +100,6 @@ def _units_in(*annotations: Any) -> Iterator[str]:
     for annotation in annotations:
         if isinstance(reader := getattr(annotation, "func", None), Quantity):
             yield reader.unit
+        if isinstance(annotation, type) and issubclass(annotation, Distribution):
+            yield from _units_in(annotation.model_fields["uniform"].annotation)
         yield from _units_in(*typing.get_args(annotation))

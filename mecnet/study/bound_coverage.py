@@ -9,8 +9,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from mecnet.scenario import Scenario
+from mecnet.scenario.file_keys import HOW_TO_READ
+from mecnet.scenario.kinds import DISTRIBUTIONS
 
 ANY = object()  # every value of a key, and all that is beneath it
+CONSTANT = object()  # a number, and no distribution
 OWN = "your own model"
 
 
@@ -31,7 +34,17 @@ _NODE = {
     "harvest": {
         "model": {"poisson", "uniform", "constant", "rf", "trace", "solar", OWN},
         **_any("settings", "power", "packet", "max_power", "fading", "saturation", "steepness"),
-        **_any("midpoint", "file", "dates", "start", "scale", "area", "efficiency", "repeat"),
+        **_any(
+            "midpoint",
+            "file",
+            *HOW_TO_READ,
+            "dates",
+            "start",
+            "scale",
+            "area",
+            "efficiency",
+            "repeat",
+        ),
     },
 }
 _STATION = {
@@ -48,8 +61,9 @@ _DEVICE = {
     **_NODE,
     **_any("cpu", "kappa", "standby_power"),
     "tasks": {
-        **_any("probability", "cycles_per_bit", "deadline", "weight", "queue"),
-        "size": _any("uniform"),
+        **_any("probability", "weight", "queue"),
+        "size": _any(*DISTRIBUTIONS, "min", "max", "weights"),
+        **dict.fromkeys(("cycles_per_bit", "deadline"), CONSTANT),
     },
 }
 COVERED = {
@@ -73,7 +87,7 @@ def uncovered_keys(scenario: Scenario) -> list[str]:
 
 
 def _uncovered(value: Any, covered: Any, path: tuple[str, ...]) -> Iterator[str]:
-    if covered is ANY:
+    if covered is ANY or (covered is CONSTANT and isinstance(value, float)):
         return
     if isinstance(covered, set):
         if (OWN if ":" in str(value) else value) not in covered:
@@ -81,7 +95,7 @@ def _uncovered(value: Any, covered: Any, path: tuple[str, ...]) -> Iterator[str]
     elif covered and isinstance(value, Mapping):
         for name, member in value.items():
             yield from _uncovered(member, covered.get("*"), (*path, name))
-    elif covered and isinstance(value, BaseModel):
+    elif isinstance(covered, dict) and isinstance(value, BaseModel):
         for key, field in type(value).model_fields.items():
             member = getattr(value, key)
             if member or member != field.get_default(call_default_factory=True):  # it is in use

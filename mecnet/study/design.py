@@ -10,11 +10,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
+from mecnet import units
+from mecnet.datafiles.files import read_bytes
 from mecnet.errors import ScenarioError, suggest
 from mecnet.results.intervals import BOUND
 from mecnet.results.study import Axis
-from mecnet.scenario import Scenario, bundled, units
-from mecnet.scenario.files import read_bytes
+from mecnet.scenario import Scenario, bundled
 from mecnet.scenario.loader import MAX_MEGABYTES, load_with
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.schema import Runs, Seed

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mecnet.datafiles.stored import DATA_COPY
 from mecnet.errors import UserError
 from mecnet.portable import with_relative_paths, without_folders
 from mecnet.results.folder import remove_report
 from mecnet.results.study import FORMAT, RECORD, RECORD_FILE, TABLES, Study
 from mecnet.scenario import Scenario
-from mecnet.scenario.writer import DATA_COPY, SCENARIO, write_scenario
+from mecnet.scenario.writer import SCENARIO, write_scenario
 from mecnet.storing import claimed, is_taken, remove_partial, write_atomically, writing
 from mecnet.study.latex import latex_table
 from mecnet.study.question import lost_by

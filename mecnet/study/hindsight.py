@@ -64,7 +64,7 @@ def _note(
 
 def longest_life_slots(scenario: Scenario) -> int:
     """How many slots a task can be in the system for."""
-    longest_s = max(group.tasks.deadline or math.inf for group in scenario.devices.values())
+    longest_s = max(scenario.workload(name).longest_deadline_s for name in scenario.devices)
     return max(math.ceil(min(longest_s / scenario.slot - TOLERANCE / 2, scenario.slots)), 1)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mecnet.errors import ScenarioError
 from mecnet.kernels.motion import LEG, follow, rank_candidates, walk
 from mecnet.scenario import DeviceGroup, Scenario
+from mecnet.scenario.distributions import Distribution
 from mecnet.scenario.mobility import Mobility
 from mecnet.streams import stream
 from mecnet.topology.nearest import Locator
@@ -19,6 +20,7 @@ from mecnet.topology.placement import project
 Mover = Callable[[np.ndarray, np.ndarray], None]
 
 _SPARE_CANDIDATES = 2
+_QUANTILES = 4096
 _MOST_CROSSINGS_PER_SLOT = 100
 
 
@@ -54,10 +56,14 @@ def mover(network: Network, name: str, run: int) -> Mover:
         )
     legs = np.zeros(group.size, LEG)
     legs["key"], legs["to_m"] = rng.integers(2**63, size=group.size), start_m
-    pause_s = mobility.pause.uniform if mobility.pause else (0.0, 0.0)
-    return functools.partial(
-        walk, legs, np.array([*box_m.T, mobility.speed.uniform, pause_s], order="C")
-    )
+    ranges = (*box_m.T.copy(), _range(mobility.speed), _range(mobility.pause))
+    return functools.partial(walk, legs, ranges)
+
+
+def _range(values: Distribution | None) -> np.ndarray:
+    if values is None or values.uniform:
+        return np.array(values.uniform if values else (0.0, 0.0))
+    return values.quantile((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
 
 
 def _box_m(network: Network, run: int, group: DeviceGroup, mobility: Mobility) -> np.ndarray:

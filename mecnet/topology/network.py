@@ -38,12 +38,12 @@ class Network:
     @property
     def device_groups(self) -> dict[str, slice]:
         """The indices of each group of devices."""
-        return _slices(self.scenario.devices)
+        return group_slices(self.scenario.devices)
 
     @property
     def station_groups(self) -> dict[str, slice]:
         """The indices of each group of stations."""
-        return _slices(self.scenario.stations)
+        return group_slices(self.scenario.stations)
 
     def of_run(self, run: int) -> "Network":
         one = slice(run, run + 1)
@@ -59,7 +59,18 @@ class Network:
         return TaskClasses(
             np.repeat(np.cumsum(counts) - counts, [g.size for g in self.scenario.devices.values()]),
             np.array(names, dtype=object),
-            np.concatenate([own.weight for own in workloads.values()]),
+        )
+
+    @functools.cached_property
+    def varying_keys(self) -> set[str]:
+        """What differs between the tasks of some class, besides the size."""
+        return {key for group in self.scenario.devices.values() for key in group.tasks.varying_keys}
+
+    @functools.cached_property
+    def presence(self) -> np.ndarray:
+        """The part of the run for which each device exists."""
+        return np.concatenate(
+            [self.scenario.workload(name).presence for name in self.device_groups]
         )
 
 
@@ -68,7 +79,6 @@ class TaskClasses(NamedTuple):
 
     first: np.ndarray
     name: np.ndarray
-    weight: np.ndarray
 
 
 def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -> np.ndarray:
@@ -120,7 +130,7 @@ def build_network(scenario: Scenario, seeds: Sequence[int]) -> Network:
     return Network(scenario, seeds, devices_m, stations_m, access, backhaul)
 
 
-def _slices(groups: Mapping[str, Group]) -> dict[str, slice]:
+def group_slices(groups: Mapping[str, Group]) -> dict[str, slice]:
     slices, start = {}, 0
     for name, group in groups.items():
         slices[name] = slice(start, start + group.size)

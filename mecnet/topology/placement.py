@@ -11,7 +11,7 @@ from mecnet.streams import stream
 
 def place_groups(scenario: Scenario, seeds: Sequence[int]) -> dict[tuple[str, str], np.ndarray]:
     """Each group's positions, shaped (runs, nodes, 2), by its key in `scenario.groups`."""
-    placing, groups = _placing_seeds(scenario, seeds), scenario.groups
+    placing, groups = placing_seeds(scenario, seeds), scenario.groups
     placed: dict[tuple[str, str], np.ndarray] = {}
     for key in scenario.placement_order():
         group, place = groups[key], groups[key].place
@@ -43,13 +43,13 @@ def node_keys(scenario: Scenario, seeds: Sequence[int], name: str, kind: str) ->
     groups = getattr(scenario, kind).items()
     keys = [
         [stream(seed, name, kind, label).integers(2**63, size=g.size) for label, g in groups]
-        for seed in _placing_seeds(scenario, seeds)
+        for seed in placing_seeds(scenario, seeds)
     ]
     rows = np.array([np.concatenate(row) for row in keys])
     return np.broadcast_to(rows, (len(seeds), rows.shape[1]))
 
 
-def _placing_seeds(scenario: Scenario, seeds: Sequence[int]) -> Sequence[int]:
+def placing_seeds(scenario: Scenario, seeds: Sequence[int]) -> Sequence[int]:
     return seeds if scenario.placement_seed is None else [scenario.placement_seed]
 
 

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from mecnet.scenario import Scenario
 from mecnet.streams import stream
 from mecnet.topology.network import Network, band_numbers, build_network, per_node
+from mecnet.topology.node_values import node_values
 from mecnet.topology.path_loss import MeanGains
 
 MOST_RATE_ERROR = 0.005
@@ -46,7 +47,7 @@ class _Trial:
         scenario = network.scenario
         self._reaches, self._rng = reaches, stream(0, "reach")
         self._gains, self._bands = MeanGains(network, "access"), band_numbers(scenario)
-        self._power_w = per_node(scenario.devices, lambda group: group.tx_power)
+        self._power_w = node_values(scenario, network.seeds, "devices", "tx_power_w")[0]
         self._senders = np.flatnonzero(self._power_w)
         self._senders_m = network.device_position_m[0, self._senders]
         self._stations_m = network.station_position_m[0]

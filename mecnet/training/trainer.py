@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from threadpoolctl import threadpool_limits
 
+from mecnet import units
 from mecnet.control import Learner, checkpoints
 from mecnet.control.registry import (
     UNRECORDED,
@@ -22,7 +23,8 @@ from mecnet.control.registry import (
 from mecnet.errors import UserError
 from mecnet.portable import with_relative_paths
 from mecnet.results.folder import remove_report
-from mecnet.scenario import Scenario, ScenarioLike, load, units
+from mecnet.scenario import Scenario, ScenarioLike, load
+from mecnet.scenario.file_keys import HOW_TO_READ
 from mecnet.scenario.nodes import Node
 from mecnet.scenario.own_code import check_own_code, own_code_digests
 from mecnet.scenario.plugins import file_of, refuse_while_loading
@@ -136,7 +138,7 @@ def _is_same(folder: Path, scenario: Scenario) -> bool:
     """Data files have moved into the folder, so compare what they hold."""
 
     def essence(each: Scenario) -> list[Any]:
-        path = {"file"}
+        path = {"file", *HOW_TO_READ}
         paths = {"place": path, "harvest": path, "mobility": path, "tasks": {"arrivals": path}}
         groups: Any = {"__all__": paths}
         others = dict.fromkeys(("agent", "agents", "provenance"), True)

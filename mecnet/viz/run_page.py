@@ -13,6 +13,7 @@ from mecnet.results.labels import means_table, summary_rows
 from mecnet.results.series import binned_slots
 from mecnet.results.summary import PERCENTILES
 from mecnet.topology import build_network
+from mecnet.topology.node_values import node_values
 from mecnet.viz import charts
 from mecnet.viz.charts import BLUE, GREEN, ORANGE, RED, Bar, Chart, summary_tiles
 from mecnet.viz.pages import render
@@ -40,6 +41,7 @@ def run_page(folder: Path) -> str:
     reasons = {
         f"dropped_{why}": (_REASONS.get(why, why.replace("_", " ").capitalize()), RED)
         for why in DROP_REASONS
+        if f"dropped_{why}" in summary
     }
     return render(
         "run",
@@ -98,8 +100,8 @@ def _over_time(result: Result) -> Iterator[Chart]:
     yield chart("Cost over time", "Cost per slot", {"whole network": (means["cost"], BLUE)})
     levels = {}
     for kind, colour in (("device", BLUE), ("station", ORANGE)):
-        groups = getattr(scenario, f"{kind}s").values()
-        if capacity_j := sum(g.size * g.battery.capacity for g in groups if g.battery):
+        each_j = node_values(scenario, result.per_run["seed"].tolist(), f"{kind}s", "capacity_j")
+        if capacity_j := each_j[np.isfinite(each_j)].sum() / len(each_j):
             levels[f"{kind}s"] = 100 * means[f"{kind}_battery_j"] / capacity_j, colour
     if levels:
         yield chart("Batteries over time", "Charge (% of capacity)", levels)

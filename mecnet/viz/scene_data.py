@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from mecnet.kernels.state import STAGES
+from mecnet.scenario import Scenario
+from mecnet.scenario.distributions import Drawn
 from mecnet.scenario.groups import Group
-from mecnet.topology.network import per_node
+from mecnet.topology.node_values import node_values
 from mecnet.viz.scene import INKS, Scene
 
 if TYPE_CHECKING:
@@ -48,10 +50,9 @@ def replay_data(scene: Scene, table: "pd.DataFrame") -> dict[str, Any]:
     data: dict[str, Any] = {"slots": times.slot.tolist(), "slot_s": scenario.slot}
     for kind, names in fields.items():
         rows = table[table.kind == kind]
-        groups = getattr(scenario, f"{kind}s")
-        capacity_j = per_node(groups, lambda g: g.battery.capacity if g.battery else np.nan)
+        capacity_j = node_values(scenario, scene.network.seeds, f"{kind}s", "capacity_j")[0]
         rows = rows.assign(
-            battery=100 * rows.battery_j / capacity_j[rows["index"].to_numpy()],
+            battery=100 * rows.battery_j / capacity_j[rows["index"].to_numpy()],  # NaN on mains
             load=100 * rows.load,
         )
         nodes = len(rows) // len(times)
@@ -62,8 +63,17 @@ def replay_data(scene: Scene, table: "pd.DataFrame") -> dict[str, Any]:
         if kind == "device":
             tracks_m = rows[["x_m", "y_m"]].to_numpy().reshape(len(times), nodes, 2)
             moving = (tracks_m != tracks_m[0]).any()
+            data["lifetimes"] = _lifetimes(scenario)[rows["index"][:nodes]].tolist()
             data["tracks"] = [_flat(each, scene) for each in tracks_m[: None if moving else 1]]
     return data
+
+
+def _lifetimes(scenario: Scenario) -> np.ndarray:
+    """Each device's first slot, and the one after its last."""
+    groups = scenario.devices.values()
+    return np.concatenate(
+        [np.transpose(g.lifetimes(scenario.slot, scenario.slots)) for g in groups]
+    )
 
 
 def _flat(points_m: np.ndarray, scene: Scene) -> list[float]:
@@ -75,12 +85,18 @@ def _flat(points_m: np.ndarray, scene: Scene) -> list[float]:
 def _facts(group: Group) -> list[str]:
     hertz, facts = EngFormatter("Hz"), []
     if server := getattr(group, "server", None):
-        facts.append(f"server {hertz(server.cpu)}")
+        facts.append(f"server {_amount(server.cpu, 'Hz')}")
     for name in ("access", "backhaul"):
         if bandwidth_hz := getattr(getattr(group, name, None), "bandwidth", None):
             facts.append(f"{name} {hertz(bandwidth_hz)}")
     if rate_bps := getattr(getattr(group, "backhaul", None), "rate", None):
         facts.append(f"wired backhaul {EngFormatter('bit/s')(rate_bps)}")
     if group.battery:
-        facts.append(f"battery of {EngFormatter('J')(group.battery.capacity)}")
+        facts.append(f"battery of {_amount(group.battery.capacity, 'J')}")
     return facts
+
+
+def _amount(value: Drawn, unit: str) -> str:
+    if isinstance(value, float):
+        return EngFormatter(unit)(value)
+    return EngFormatter(unit, places=1)(value.mean) + " on average"

@@ -14,8 +14,10 @@ def simulate(spec, world, actions):
         of its processes has `settings.calls`, a list of [time_s, the name of a call, *arguments].
     world: the draws. What the scenario does not use may be left out. A group's key is
         ("devices" or "stations", its name).
-        "arrivals" by [slot][device]: a list of (bits, class or None).
-        "trace_tasks" by [group]: such a pair for each row within the run, for what the file omits.
+        "arrivals" by [slot][device]: a list of (bits, class or None), perhaps followed by a dict
+            of the `cycles_per_bit` and `deadline` drawn.
+        "nodes" by [kind][index]: a dict of the `cpu`, `tx_power`, `capacity` and `initial` drawn.
+        "trace_tasks" by [group]: such a triple for each task within the run, for what it omits.
         "harvest" by [group][slot][member]: joules, or the exponential factor of an `rf` harvester.
         "fading" by [group][slot][member][link], and then [subcarrier] if each has its own:
             exponential numbers; or "scatter": complex normal ones, with a slot before the first.

@@ -26,9 +26,24 @@ def next_boundary(spec, time_s):
     return math.ceil(time_s / spec["slot"] - TINY)
 
 
-def arrivals(spec, world, devices):
-    """By [slot][device], a list of (bits, class)."""
-    found = [[list(own) for own in slot] for slot in world["arrivals"]]
+def existence(spec, device):
+    """By [slot], whether it exists."""
+    section, slots = device.group.get("mobility", {}), range(spec["slots"])
+    if section.get("model") != "trace" or section.get("stay"):
+        return [True for _ in slots]
+    times_s = [row["time_s"] for row in read_rows(section) if row["device"] == device.member]
+    first, last = (
+        (at_s - section.get("start", 0)) / spec["slot"] for at_s in (times_s[0], times_s[-1])
+    )
+    return [first - TINY <= slot <= last + TINY for slot in slots]
+
+
+def arrivals(spec, world, devices, exists):
+    """By [slot][device], a list of the arguments of a `Task`, from its bits on."""
+    found = [
+        [list(own) * exists[device][slot] for device, own in zip(devices, offers, strict=True)]
+        for slot, offers in enumerate(world["arrivals"])
+    ]
     for key, group in itertools.groupby(devices, lambda device: device.key):
         group = list(group)
         section = group[0].group["tasks"].get("arrivals", {})
@@ -38,10 +53,10 @@ def arrivals(spec, world, devices):
         for number, row in enumerate(sorted(read_rows(section), key=lambda row: row["time_s"])):
             time_s = row["time_s"] - section.get("start", 0.0)
             slot = next_boundary(spec, time_s)
-            if time_s >= -TINY * spec["slot"] and slot < spec["slots"]:
-                bits, task_class = next(drawn)
-                device = group[int(row.get("device", number % len(group)))]
-                task = row.get("size_bit", bits), row.get("class", task_class)
+            device = group[int(row.get("device", number % len(group)))]
+            if time_s >= -TINY * spec["slot"] and slot < spec["slots"] and exists[device][slot]:
+                bits, task_class, others = next(drawn)
+                task = row.get("size_bit", bits), row.get("class", task_class), others, row
                 found[slot][device.index].append(task)
     return found
 

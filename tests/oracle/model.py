@@ -19,10 +19,11 @@ class Model:
         self.slot_s = spec["slot"]
         self.instant_s = TINY * self.slot_s
         self.warmup = spec.get("warmup", 0)
-        self.devices, self.stations = build_nodes(spec)
+        self.devices, self.stations = build_nodes(spec, world.get("nodes"))
+        self.exists = {device: inputs.existence(spec, device) for device in self.devices}
         self.met = Counter()  # the corner cases that this run has met
         self.radio, self.accounts = Radio(spec, world, self.met), Accounts(spec)
-        self.arrivals = inputs.arrivals(spec, world, self.devices)
+        self.arrivals = inputs.arrivals(spec, world, self.devices, self.exists)
         self.moves = inputs.moves(spec, world, self.devices)
         self.harvest_j = {n: inputs.harvest_j(spec, world, n) for n in self.devices + self.stations}
         self.outages = deque(inputs.outages(spec, world, self.stations))
@@ -57,6 +58,7 @@ class Model:
             self.slot = self.radio.slot = self.accounts.slot = slot
             self.switch_stations("on a boundary")
             self.move()
+            self.leave()
             self.arrive()
             self.dispatch()
             self.radio.measure_interference(self.devices, self.stations)
@@ -155,6 +157,12 @@ class Model:
                 elif before.index(task.entry) != device.links.index(task.entry):
                     self.met["upload's link changes places"] += 1
 
+    def leave(self):
+        for task in self.present():
+            if not self.exists[task.device][self.slot]:
+                self.met[f"left behind {'running' if task.stages else 'waiting'}"] += 1
+                self.drop(task, "coverage")
+
     def arrive(self):
         for device, own in zip(self.devices, self.arrivals[self.slot], strict=True):
             for sequence, arrival in enumerate(own):
@@ -213,7 +221,7 @@ class Model:
     def close_slot(self):
         for device in self.devices:
             share = clip(self.actions[self.slot][device.index]["store_share"], 1.0)
-            device.store(share * self.harvest_j[device][self.slot])
+            device.store(share * self.harvest_j[device][self.slot] * self.exists[device][self.slot])
         for station in self.stations:
             self.accounts.draw(station, station.static_w * (self.slot_s - station.down_s))
             station.store(self.harvest_j[station][self.slot])
@@ -256,6 +264,8 @@ class Model:
     def drop(self, task, reason):
         self.end(task, "dropped")
         task.reason = reason
-        prices = self.accounts.prices
-        self.accounts.charge(task, prices["drop"] + prices["drop_per_bit"] * task.bits)
+        prices = task.own_drop_prices or self.accounts.prices
+        self.accounts.charge(
+            task, prices.get("drop", 0) + prices.get("drop_per_bit", 0) * task.bits
+        )
         task.process.interrupt()

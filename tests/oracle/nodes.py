@@ -5,10 +5,10 @@ import math
 from tests.oracle.grants import Budget, Pool
 
 
-def build_nodes(spec):
+def build_nodes(spec, drawn=None):
     """Return (devices, stations) in file order, each with the stations that it can send to."""
-    stations = [Station(*member) for member in members(spec, "stations")]
-    devices = [Device(*member) for member in members(spec, "devices")]
+    stations = [Station(*member) for member in members(spec, "stations", drawn)]
+    devices = [Device(*member) for member in members(spec, "devices", drawn)]
     for device in devices:
         device.find_links(stations, spec["radio"])
     macros = [s for s in stations if s.tier == "macro" and s.backhaul]
@@ -19,13 +19,32 @@ def build_nodes(spec):
     return devices, stations
 
 
-def members(spec, kind):
+def members(spec, kind, drawn):
     placed = [
         ((kind, name), member, group, at_m)
         for name, group in spec[kind].items()
         for member, at_m in enumerate(group["place"]["at"])
     ]
-    return [(index, *each) for index, each in enumerate(placed)]
+    return [
+        (index, key, member, of_one_node(group, drawn and drawn[kind][index]), at_m)
+        for index, (key, member, group, at_m) in enumerate(placed)
+    ]
+
+
+def of_one_node(section, drawn):
+    """With a node's own values in place of distributions; without draws, with their highest."""
+    own = dict(section)
+    for key, value in section.items():
+        if key in ("server", "battery"):
+            own[key] = of_one_node(value, drawn)
+        elif key in ("cpu", "tx_power", "capacity", "initial") and isinstance(value, dict):
+            own[key] = drawn[key] if drawn else highest(value)
+    return own
+
+
+def highest(distribution):
+    (values,) = distribution.values()
+    return max(values)
 
 
 def nearest(node, stations, count):
@@ -45,7 +64,7 @@ class Node:
         self.budget = Budget(self, group.get("power_budget", math.inf))
         battery = group.get("battery")
         self.capacity_j = battery["capacity"] if battery else None
-        self.battery_j = battery.get("initial", self.capacity_j) if battery else None
+        self.battery_j = min(battery.get("initial", math.inf), self.capacity_j) if battery else None
         self.links = []
 
     def store(self, energy_j):

@@ -30,9 +30,19 @@ STAGES = ("local", "upload", "relay", "serve", "return")
 
 
 class Task:
-    def __init__(self, device, slot, arrived_s, sequence, bits, task_class):
+    def __init__(self, device, slot, arrived_s, sequence, bits, task_class, drawn=None, row=None):
         tasks = device.group["tasks"]
         kind = tasks | tasks["classes"][task_class] if task_class else tasks
+        kind = {
+            k: drawn[k] if isinstance(v, dict) and k in (drawn or ()) else v
+            for k, v in kind.items()
+        }
+        kind |= {
+            k: v for k, v in (row or {}).items() if k in ("cycles_per_bit", "deadline", "weight")
+        }
+        if "cycles" in (row or ()):
+            kind["cycles_per_bit"] = row["cycles"] / bits
+        self.own_drop_prices = {k: kind[k] for k in ("drop", "drop_per_bit") if k in kind}
         self.task_class = task_class or device.key[1]
         self.cycles_per_bit, self.weight = kind["cycles_per_bit"], kind.get("weight", 1.0)
         self.sequence = sequence  # among its device's arrivals in that slot

@@ -113,7 +113,9 @@ class Replay extends NetworkMap {
 
   paint() {
     const { data, view } = this;
-    this.devices = this.inSight("device", this.points("device"), data.replay.device.index);
+    const slot = data.replay.slots[this.frame];
+    const exists = ({ column }) => data.replay.lifetimes[column][0] <= slot && slot < data.replay.lifetimes[column][1];
+    this.devices = this.inSight("device", this.points("device"), data.replay.device.index).filter(exists);
     this.stations = this.inSight("station", data.stations);
     const shrink = view.shrink(data.replay.device.index.length, 40);
     this.sizeStations(10);

@@ -1,9 +1,8 @@
 """Field types that take a bare SI number or a number with a unit, and hold an SI float.
 
-Public as `mecnet.units`, for agents' settings: `threshold: mecnet.units.Joules = 1e-3`.
+For agents' settings: `threshold: mecnet.units.Joules = 1e-3`.
 """
 
-import contextlib
 import functools
 import math
 import numbers
@@ -59,16 +58,6 @@ _QUANTITY = re.compile(
     r"([^\W\d_]+(?:\s*/\s*[^\W\d_]+|\^?2)?|/\s*[^\W\d_]+|%)?"
 )
 _MILLI_FOR_MEGA = re.compile(r"m(Hz|b|B|bits?|bytes?|bps)\b")
-_HEADER_UNITS = {
-    "s": "s, ms, us, min or h",
-    "m": "m or km",
-    "deg": "deg, for decimal degrees",
-    "W": "W, mW, uW or dBm",
-    "W/m2": "W/m2",
-    "bit": "bit, kbit, bytes or kB",
-}
-# What headers say in place of a unit: a zone that is UTC, or how dates are spelt.
-_OF_DATES = re.compile(r"utc|gmt|local|iso ?(8601)?|unix|epoch|(?=.*(yy|h:m))[ymdhst:/. -]+")
 
 
 @functools.cache
@@ -124,32 +113,6 @@ class Quantity:
         return float(f"{number:.14g}")  # so that `50 uJ` is the same float as 5e-5
 
 
-def header_unit(written: str, title: str, target: str, *, capitals: bool) -> str | None:
-    """The unit that a column's header gives, in any letter case, spelt as `convert` takes it."""
-    written = written or (title if re.fullmatch(r"bits|bytes|seconds|watts", title) else "")
-    unit = re.sub(r"^(unix|epoch)[ _,]+|[ _,]+(utc|since.*1970.*)$", "", written.lower())
-    if not unit or (target == "s" and _OF_DATES.fullmatch(unit)):
-        return None
-    if unit == target.lower() or re.fullmatch(
-        {"deg": r"°[ne]?|deg(rees?)?|dd|wgs ?84", "W/m2": r"w[/_ ]?m\^?-?[2²]"}.get(target, ""),
-        unit,
-    ):
-        return target
-    if target == "W":
-        if written in ("Mw", "MW") and (capitals or written == "Mw"):
-            raise ValueError("the letter case leaves milli or mega open; write mW or megawatt")
-        unit = written if written == "MW" else re.sub("w$", "W", unit.replace("db", "dB"))
-    if target == "bit" and (size := re.fullmatch(r"([kmgt]?)(i?)(b|bits?|bytes?)", unit)):
-        if written.endswith("b"):
-            raise ValueError("b may mean bits or bytes; write bit or byte, as in kbit or kbyte")
-        prefix = "k" if size[1] + size[2] == "k" else size[1].upper() + size[2]
-        unit = prefix + ("B" if size[3] == "b" else size[3])
-    with contextlib.suppress(ValueError):
-        if target not in ("deg", "W/m2") and unit.isalpha() and Quantity(target, "")(f"1 {unit}"):
-            return unit
-    raise ValueError(f"unknown unit {written!r}; expected one such as {_HEADER_UNITS[target]}")
-
-
 def convert(values: "np.ndarray", unit: str, target: str) -> "np.ndarray":
     if unit == target:
         return values
@@ -196,9 +159,9 @@ Joules = Annotated[float, _reads("J", "an energy such as 20 mJ"), _AT_LEAST_0]
 Bits = Annotated[float, _reads("bit", "a size such as 100 kbit or 12 kB"), _AT_LEAST_0]
 BitsPerSecond = Annotated[float, _reads("bit/s", "a rate such as 1 Gbit/s"), _AT_LEAST_0]
 WattsPerHertz = Annotated[float, _reads("W/Hz", "a density such as -174 dBm/Hz"), POSITIVE]
-CyclesPerBit = Annotated[
-    float, _reads("cycle/bit", "a number such as 500, or 5900 cycles/byte"), POSITIVE
-]
+_CYCLES_PER_BIT = _reads("cycle/bit", "a number such as 500, or 5900 cycles/byte")
+CyclesPerBit = Annotated[float, _CYCLES_PER_BIT, POSITIVE]
+CyclesPerBitOrZero = Annotated[float, _CYCLES_PER_BIT, _AT_LEAST_0]
 MetresPerSecond = Annotated[float, _reads("m/s", "a speed such as 1.4 m/s or 50 km/h"), _AT_LEAST_0]
 SquareMetres = Annotated[float, _reads("m²", "an area such as 25 cm2"), _AT_LEAST_0]
 Decibels = Annotated[float, BeforeValidator(_Decibels("dB", "a spread such as 8 dB")), _AT_LEAST_0]

@@ -1,0 +1,1 @@
+"""Reading positions, traces and weather as they are published. pandas loads only with a file."""

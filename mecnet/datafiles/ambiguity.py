@@ -18,7 +18,7 @@ def spare_columns(table: Table) -> Iterator[tuple[str, pd.Series]]:
     if spare := [
         at for at in range(len(table.header.titles)) if at not in used and not table.notes
     ]:
-        cells = table.files[0].cells(spare, _ROWS_SEEN)
+        cells = table.files[0].cells(spare)[:_ROWS_SEEN]
         cells = cells.loc[cells.index.intersection(table.cells.index.get_level_values(1))]
         yield from ((table.header.name(at), cells[at]) for at in spare if (cells[at] != "").any())
 

@@ -1,6 +1,7 @@
 """Reading a user's files, within limits."""
 
 import stat
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def read_texts(paths: Sequence[Path], max_megabytes: int, max_lines: int) -> lis
             if (size_bytes := size_bytes + path.stat().st_size) > max_megabytes * 10**6:
                 raise ScenarioError(f"{path}: larger than the limit of {max_megabytes} MB")
             # Escaped, bytes of another encoding keep two names apart without being understood.
-            texts.append((path, text := path.read_text("utf-8-sig", "backslashreplace")))
+            text = unicodedata.normalize("NFC", path.read_text("utf-8-sig", "backslashreplace"))
         except OSError as error:
             raise ScenarioError(f"cannot read {path}: {error.strerror}") from None
         if "\0" in text:
@@ -43,4 +44,5 @@ def read_texts(paths: Sequence[Path], max_megabytes: int, max_lines: int) -> lis
                 where = "{}:{}".format(path, text.count("\n", 0, start) + 1)
                 limit = f"the limit of {MAX_LINE_CHARACTERS} characters"
                 raise ScenarioError(f"{where}: longer than {limit}")
+        texts.append((path, text))
     return texts

@@ -12,7 +12,7 @@ from mecnet.datafiles.series import read_timed, sort_series
 from mecnet.datafiles.source import Source
 from mecnet.datafiles.table import texts_of
 from mecnet.datafiles.traces import MoveTrace
-from mecnet.datafiles.vehicle_formats import ns2_rows, sumo_csv_tables, sumo_xml_table
+from mecnet.datafiles.vehicle_formats import SUMO_HEADER, ns2_rows, sumo_csv_tables, sumo_xml_table
 
 _JUMP_M, _FASTEST_MPS, _EARTH_RADIUS_M = 1000.0, 400.0, 6.371e6
 
@@ -23,7 +23,7 @@ def read_move_trace(source: Source) -> MoveTrace:
         texts = [(path, "".join(ns2_rows(path, text))) for path, text in texts]
     elif start.lstrip().startswith("<"):
         texts = [(path, sumo_xml_table(path, text)) for path, text in texts]
-    elif re.match(r".*timestep_time.*(vehicle|person)_id", start):
+    elif re.search(SUMO_HEADER, start):
         texts = [(path, each) for path, text in texts for each in sumo_csv_tables(text)]
     table = read_timed(source, texts, METRES, DEGREES)
     # SUMO writes a row for a time step in which nobody is on the road.

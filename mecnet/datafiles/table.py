@@ -76,17 +76,17 @@ class Table:
             if doubtful.any() and (mark == "," or self.header.separator == ";" or self._has(",")):
                 problem = "{} may be a decimal or thousands; remove the separator, or add a decimal"
                 self.refuse(doubtful & (not self._has(mark)), role, problem)
-        values = cells.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
+        values = cells.str.replace(",", ".", regex=False).astype("float64[pyarrow]").to_numpy(float)
         values = convert(values.clip(-1e99, 1e99), self.header.columns[role].unit or unit, unit)
         self.refuse(np.abs(values) > LARGEST, role, f"expected at most {LARGEST:g}, got {{}}")
         return values
 
-    def _has(self, decimal_mark: str) -> bool:
+    def _has(self, mark: str) -> bool:
         """Whether some cell shows that this is the decimal mark."""
-        cells, decimal = self.cells.stack(), rf"[-+−]?\d*[{decimal_mark}]\d+([eE][-+]?\d+)?"
-        return bool(
-            np.any(matches(cells, decimal) > matches(cells, _MAY_BE_THOUSANDS % decimal_mark))
-        )
+        decimal, doubtful = rf"[-+−]?\d*[{mark}]\d+([eE][-+]?\d+)?", _MAY_BE_THOUSANDS % mark
+        columns = (cells[:rows] for rows in (1000, None) for _, cells in self.cells.items())
+        marked = (cells[cells.str.contains(mark, regex=False)] for cells in columns)
+        return any((matches(cells, decimal) > matches(cells, doubtful)).any() for cells in marked)
 
     def labels(self, role: str, order: np.ndarray | slice = slice(None)) -> Labels:
         """Whole numbers are sorted; other texts come as they first appear in this row `order`."""

@@ -26,9 +26,8 @@ def read_times(table: Table, device: np.ndarray, *, once: bool) -> Times:
         return pd.Series(device).groupby(device).cumcount().to_numpy() * interval_s, None
     cells = table.cells[role := "time" if "time" in table else "date"]
     has_unit = table.header.columns[role].unit
-    if re.fullmatch(_NUMBER, cells.iloc[0]) and (
-        has_unit or not matches(cells, _DIGITS_DATE).all()
-    ):
+    numeric = np.mean([bool(re.fullmatch(_NUMBER, cell)) for cell in cells[:99]]) >= 0.5
+    if numeric and (has_unit or not matches(cells, _DIGITS_DATE).all()):
         return _from_numbers(table, role)
     if role == "time" and "date" in table and re.fullmatch(_CLOCK, cells.iloc[0]):
         days = table.cells["date"].str.replace(r"[ T]00?:00(:00)?$", "", regex=True)  # as in Excel

@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from mecnet.errors import ScenarioError
 
+SUMO_HEADER = r"(?im)^(?=.*timestep_time).*(vehicle|person)_id.*"
 _AMOUNT = r"\d{1,20}\.?\d{0,30}(?:[eE][-+]?\d\d?)?"
 _NODE, _METRES = r"\$node_?\((\d+)\)", rf"(-?{_AMOUNT})"
 _START = re.compile(rf'(?:\$ns_? at 0\.?0* ")?{_NODE} set ([XYZ])_ {_METRES}"?;?')
@@ -16,10 +17,13 @@ _ORDER = re.compile(rf'\$ns_? at ({_AMOUNT}) "{_NODE} setdest {_METRES} {_METRES
 
 def sumo_csv_tables(text: str) -> Iterator[str]:
     """SUMO's CSV has columns of their own for vehicles and for persons: a table of each."""
-    header, _, rows = text.partition("\n")
+    header = found[0].lower() if (found := re.search(SUMO_HEADER, text)) else ""
     for kind in (kind for kind in ("vehicle", "person") if f"{kind}_id" in header):
         own = header.replace("timestep_time", "time").replace(f"{kind}_id", "device")
-        yield re.sub(rf"\b{kind}_([xy])\b", r"\1", own).replace("vehicle_", "other_") + "\n" + rows
+        own = re.sub(rf"\b{kind}_([xy])\b", r"\1", own).replace("vehicle_", "other_")
+        yield re.sub(SUMO_HEADER, own.replace("\\", ""), text, count=1)
+    if not header:
+        yield text
 
 
 def sumo_xml_table(path: Path, text: str) -> str:

@@ -91,14 +91,16 @@ def _pvgis(rows: list[list[str]]) -> Weather:
         data["g(h)" if typical else "g(i)"], stamps, "<year> <month> <day> <hour> <minute>"
     )
     offset, east = re.search(_OFFSET, site), re.search(r"(?i)longitude.*?:\s*(-?[\d.]+)", site)
+    if not east:
+        raise ValueError("the line with the longitude is missing")
     centre_h = float(offset[1]) if offset else 0.5 * typical
-    return Weather(frame, 0, round(float(east[1]) / 15) if east else 0, 0, centre_h, typical)
+    return Weather(frame, 0, round(float(east[1]) / 15), 0, centre_h, typical)
 
 
 def _solaranywhere(rows: list[list[str]]) -> Weather:
     """The mean of the interval that ends at its stamp, unless the file says that it is centred."""
     data, about = _titled(rows, 1), " ".join(rows[0][7:]).lower()
-    ghi = data.filter(like="globalhorizontal").iloc[:, 0]
+    ghi = data[next((title for title in data if "globalhorizontal" in title), "ghi")]
     frame = _with_stamps(ghi, data["observationtime(lst)"], "<month>/<day>/<year> <hour>:<minute>")
     centre = 0 if re.search(r"averaging method:[^/]*(cent|middle)", about) else -0.5
     return Weather(frame, float(rows[0][3]), float(rows[0][3]), centre, typical="typical" in about)

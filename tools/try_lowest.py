@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 EXTRAS = ("learn", "cluster", "solar")
 TESTS = (
     *("released", "cli", "compiling", "folders", "scenario_files", "placement", "traces"),
+    *("published_files", "dialects", "distributions"),
     *("solar_files", "maps", "reports", "studies", "study_workers", "envs", "learners"),
 )
 _NEEDS_MORE = "not learning and not stable_baselines"

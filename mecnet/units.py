@@ -38,6 +38,7 @@ minute = 60 * second = min
 hour = 3600 * second = h = hr
 day = 24 * hour
 meter = [length] = m = metre
+foot = 0.3048 * meter = ft = feet
 joule = [energy] = J
 bit = [information] = b
 cycle = [work]
@@ -119,7 +120,8 @@ def convert(values: "np.ndarray", unit: str, target: str) -> "np.ndarray":
     if "dB" in unit:
         return _registry().Quantity(values.clip(max=1000), unit).m_as(target)
     factor = Quantity(target, "")(f"1 {unit}")
-    return values * factor if factor >= 1 else values / round(1 / factor)  # 300 ms is 0.3 exactly
+    # Dividing makes 300 ms exactly 0.3.
+    return values / round(1 / factor) if factor <= 0.01 else values * factor
 
 
 def _whole(value: Any) -> int:

@@ -158,7 +158,7 @@ def test_stable_baselines_ppo_trains_unmodified(actions):
 
 
 def test_a_harvest_trace_that_just_lasts_the_run_is_enough(tmp_path):
-    (tmp_path / "power.csv").write_text("time,power\n0,0.1\n0.02,0.2\n")
+    (tmp_path / "power.csv").write_text("time,power\n0,0.1\n0.019,0.2\n")
     harvest = {"model": "trace", "file": tmp_path / "power.csv"}
     scenario = mecnet.load("eh-mec", {"slots": 10, "devices.phone.harvest": harvest})
     expected = mecnet.run(scenario, seed=0).summary["harvested_j"]
@@ -166,4 +166,4 @@ def test_a_harvest_trace_that_just_lasts_the_run_is_enough(tmp_path):
     env.reset(seed=0)
     *_, over, info = [env.step(np.zeros(10, int)) for _ in range(10)][-1]
     assert over
-    assert info["harvested_j"] == expected == pytest.approx(10 * 0.02 * 0.3)
+    assert info["harvested_j"] == expected == pytest.approx(10 * 0.019 * 0.3)

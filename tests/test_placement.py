@@ -62,6 +62,7 @@ def test_files_as_people_save_them(tmp_path, text):
         ("x,y\n1,2\n\n3,\n", r"spots.csv:4: y: expected a number.* got ''"),
         ("x,y\n1,nan\n", "spots.csv:2: y: expected a number"),
         ("x,y\n1,5,2,5\n", "spots.csv:2: more cells than the header's 2"),
+        ("x,y\n116.41,39.93\n121.47,31.23\n118.80,32.06", "If they are degrees"),
         ('x,y\n"1,250",3\n', "spots.csv:2: x: '1,250' may be a decimal or thousands"),
         ("x;y\n1.250;3\n", "may be a decimal"),
         ("id,x,y\na,1,2\nTotal,1,2\n", "spots.csv:3: 'Total' is not a data row"),

@@ -111,12 +111,74 @@ def test_tasks_carry_their_own_work_deadline_and_weight(load, titles, work, keys
     assert tasks.cycles_per_bit.tolist() == pytest.approx([100, 3000])
 
 
-def test_deadlines_on_the_clock_of_the_arrivals_are_not_taken_for_durations(load):
-    text = "time,deadline / 0,0.5 / 10,10.25 / 20,21"
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "0,0.5 / 10,10.25 / 20,21",
+        "100,100.5 / 100.5,100.75 / 100.25,101.25",
+        "1718949600000,1718949600500 / 1718949600000,1718949600250 / 1718949600000,1718949601000",
+    ],
+)
+def test_deadlines_on_the_clock_of_the_arrivals_are_not_taken_for_durations(load, rows):
     with pytest.raises(mecnet.ScenarioError, match=r"columns: \{due: 'deadline'"):
-        load("tasks", text)
-    trace = load("tasks", text, columns={"due": "deadline"}).devices["phone"].tasks.trace
-    assert trace.deadline.tolist() == [0.5, 0.25, 1]
+        load("tasks", f"time,deadline / {rows}")
+    scenario = load("tasks", f"time,deadline / {rows}", columns={"due": "deadline"})
+    assert sorted(scenario.devices["phone"].tasks.trace.deadline) == [0.25, 0.5, 1]
+
+
+@pytest.mark.parametrize(
+    "text", ["time_ms,due / 1000,3000", "time,due / 2024-06-21 23:59:59,2024-06-22 00:00:01"]
+)
+def test_due_is_spelt_as_time_is(load, text):
+    assert load("tasks", text).devices["phone"].tasks.trace.deadline.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "keys", "message"),
+    [
+        ("tasks", "time_ms,deadline / 0,500", {}, "`time` has a unit and 'deadline' has none"),
+        ("tasks", "time,prio / 0,2 / 1,1 / 2,3", {}, "'prio' may be the .*weight"),
+        ("power", "t,P_kW_ac / 0,1 / 1,1", {"columns": {"power": 2}}, "seems to hold a unit"),
+        ("power", "T,P / s,kW / 0,1 / 1,1", {"columns": {"time": 1, "power": 2}}, "hold a unit"),
+        ("moves", "time,x,y / 100,0,0", {"interval": 1}, "it has times"),
+        (
+            "power",
+            "t,p,panel / " + " / ".join(f"{t},{t * 7 % 5},{t % 2}" for t in range(30)),
+            {},
+            "'panel' may be the device",
+        ),
+    ],
+)
+def test_what_would_be_misread_is_refused(load, kind, text, keys, message):
+    with pytest.raises(mecnet.ScenarioError, match=message):
+        load(kind, text, **keys)
+
+
+def test_a_status_that_lasts_names_no_devices(load):
+    rows = (f"{t},{max(t - 20, 0)},{'OK' if t > 20 else 'Night'}" for t in range(60))
+    assert load("power", " / ".join(["t,p,status", *rows])).devices["phone"].harvest.table
+
+
+def test_parts_of_one_series_are_joined_in_order_if_asked(tmp_path):
+    for day in (1, 2, 10):
+        (tmp_path / f"p{day}.csv").write_text(f"t,power\n{day},{day}\n{day}.5,0\n")
+    (tmp_path / "p3.csv").touch()
+
+    def power_w(**keys):
+        harvest = {"model": "trace", "file": tmp_path, **keys}
+        scenario = one_cell(phone__battery={"capacity": 1}, phone__harvest=harvest)
+        return scenario.devices["phone"].harvest.table.power_w[::2, 0].tolist()
+
+    with pytest.raises(mecnet.ScenarioError, match="their times lie apart"):
+        power_w()
+    assert power_w(columns={"device": None, "time": None}, interval=1) == [1, 2, 10]
+
+
+def test_ids_within_files_count_before_the_files_names(tmp_path):
+    (tmp_path / "a.csv").write_text("t,track_id,x,y\n0,1,0,0\n1,1,9,0\n2,2,9,900\n3,2,0,900\n")
+    (tmp_path / "b.csv").write_text("t,track_id,x,y\n0,3,0,0\n")
+    scenario = one_cell(phone__place=None, phone__mobility={"model": "trace", "file": tmp_path})
+    assert path_of(scenario).devices == ("1", "2", "3")
 
 
 def test_a_spare_label_matters_only_where_there_are_classes(load):
@@ -226,16 +288,16 @@ def test_a_file_for_each_device(tmp_path, file):
     [
         '<?xml version="1.0"?> / <!-- made up --> / <fcd-export><timestep time="0.00"/> / '
         '<timestep time="1.00"><vehicle id="v" x="10" y="5" speed="2"/></timestep> / '
-        '<timestep time="2.00"><vehicle id="v" x="12" y="5"/><person id="p" x="1" y="2"/>'
+        '<timestep time="2.00"><vehicle id="v" x="12" y="5"/><person id="v" x="1" y="2"/>'
         "</timestep></fcd-export>",
         "timestep_time;vehicle_id;vehicle_x;vehicle_y;vehicle_speed;person_id;person_x;person_y / "
         "0.00;;;;;;; / 1.00;v;10.00;5.00;2.00;;; / 2.00;v;12.00;5.00;2.00;;; / "
-        "2.00;;;;;p;1.00;2.00",
+        "2.00;;;;;v;1.00;2.00",
     ],
 )
 def test_sumos_floating_car_data(load, text):
     path = path_of(load("moves", text))
-    assert (path.devices, path.time_s.tolist()) == (("v", "p"), [1, 2, 2])
+    assert (path.devices, path.time_s.tolist()) == (("v", "person v"), [1, 2, 2])
     assert path.points.tolist() == [[10, 5], [12, 5], [1, 2]]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mecnet.datafiles.table import NUMBER, Table, matches
 
-_ROWS_SEEN = 100_000
+_ROWS_SEEN, _FEW_ROWS = 100_000, 20
 _APART = 3  # how many times a device's usual step it takes to tell two devices apart
 
 
@@ -26,7 +26,10 @@ def spare_columns(table: Table) -> Iterator[tuple[str, pd.Series]]:
 def is_numeric(cells: pd.Series) -> bool:
     """Quantities, perhaps with gaps. Numbers that count the rows are none."""
     if len(cells) > 1 and matches(cells, r"\d{1,18}").all():
-        return bool((np.diff(np.sort(cells.astype("int64[pyarrow]").to_numpy(int))) != 1).any())
+        numbers = cells.astype("int64[pyarrow]").to_numpy(int)
+        if len(numbers) > _FEW_ROWS:  # then no quantity is such a run by chance, in any order
+            return bool((np.diff(np.sort(numbers)) != 1).any())
+        return bool(numbers[0] > 1 or (np.diff(numbers) != 1).any())
     filled = cells[~matches(cells, r"(?i)|nan?|n/a|null|none|-")]
     return bool(len(filled) and matches(filled, NUMBER).all())
 
@@ -40,14 +43,20 @@ def has_repeated_labels(cells: pd.Series) -> bool:
 def may_name_series(name: str, cells: pd.Series, time_s: np.ndarray, values: np.ndarray) -> bool:
     """Whether the rows could be several devices', by this column.
 
-    Whole numbers may as well be a speed or a height. So they count only if the rows make far more
-    sense apart: from one label to the next, they leap in value, in time or in speed.
+    Whole numbers may as well be a speed or a height, and names that last long a status. So these
+    count only if they take turns, or if from one to the next the rows leap in value, time or speed.
     """
-    label, of_a_date = pd.factorize(cells)[0], re.fullmatch(r"(?i)'(year|month|day|hour)'", name)
+    (label, names), seen_s = pd.factorize(cells), time_s[: len(cells)]
+    of_a_date = re.fullmatch(r"(?i)'(year|month|day|hour|minute|second)'", name)
     if not label.any() or not has_repeated_labels(cells) or of_a_date:
         return False
-    if not is_numeric(cells) or (np.bincount(label) > 1).mean() < 0.75:
-        return not is_numeric(cells) and bool((np.bincount(label)[label] > 1).mean() > 0.5)
+    if (np.bincount(label)[label] > 1).mean() < 0.75:
+        return False
+    if len(label) > _FEW_ROWS + len(names) and (label[len(names) :] == label[: -len(names)]).all():
+        return True
+    lasting = len(label) > _FEW_ROWS and (np.diff(label[np.argsort(seen_s)]) != 0).mean() < 0.1
+    if not (lasting or matches(cells, NUMBER).all()):
+        return True
 
     def steps(order: np.ndarray, between: bool) -> np.ndarray:
         chosen = (np.diff(label[order]) != 0) == between
@@ -55,10 +64,9 @@ def may_name_series(name: str, cells: pd.Series, time_s: np.ndarray, values: np.
         seconds = np.diff(time_s[order])[chosen]
         return np.array([length, seconds, length / np.maximum(seconds, 1e-9)])
 
-    seen_s = time_s[: len(label)]
     across = np.median(steps(np.argsort(seen_s), True), axis=1)
     usual = np.quantile(steps(np.lexsort((seen_s, label)), False), 0.9, axis=1)
-    return bool(((across > _APART * usual) & ((usual > 0) | (seen_s.size > 20))).any())
+    return bool(((across > _APART * usual) & ((usual > 0) | (seen_s.size > _FEW_ROWS))).any())
 
 
 def may_be(name: str, roles: Sequence[str]) -> str:

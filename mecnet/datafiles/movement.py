@@ -26,6 +26,11 @@ def read_move_trace(source: Source) -> MoveTrace:
     elif re.search(SUMO_HEADER, start):
         texts = [(path, each) for path, text in texts for each in sumo_csv_tables(text)]
     table = read_timed(source, texts, METRES, DEGREES)
+    if len(texts) == 2 * len(source.paths):  # a person may have the id of a vehicle
+        ids, is_person = table.cells["device"], table.cells.index.get_level_values(0) % 2 == 1
+        table.cells["device"] = ids.mask(
+            is_person & ids.isin(ids[~is_person]) & (ids != ""), "person " + ids
+        )
     # SUMO writes a row for a time step in which nobody is on the road.
     filled = (table.cells.drop(columns="time", errors="ignore") != "").any(axis=1)
     positions = positions_in(table := dataclasses.replace(table, cells=table.cells[filled]))

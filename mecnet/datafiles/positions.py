@@ -29,7 +29,10 @@ def positions_in(table: Table) -> PositionFile:
     width = np.ptp(np.quantile(points, [0.1, 0.9], axis=0, method="nearest"), axis=0).max()
     exact = abs(points - points.round(1 if width else 3)).max() > 1e-9
     has_unit = table.notes or any(table.header.columns[role].unit for role in METRES)
-    if width < _NARROWEST_M and exact and abs(points).max() <= 360 and not has_unit:
+    near, far = np.sort(abs(points).max(axis=0))
+    country = "time" not in table and near <= 90 and far <= 180 and width < far / 8  # in degrees
+    tiny = width < _NARROWEST_M or country
+    if tiny and exact and abs(points).max() <= 360 and not has_unit:
         x, y = map(table.header.name, METRES)
         table.is_ambiguous(
             f"in metres, x and y would lie within {width:.2g} m. If they are degrees, write "

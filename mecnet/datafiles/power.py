@@ -23,6 +23,10 @@ def power_in(table: Table, role: str, unit: str) -> PowerTrace:
     table.refuse(power_w < 0, role, "expected at least 0, got {}; for dBm, give that unit")
     trace, rows, first = sort_series(table, power_w[:, None], role)
     time_s, last = trace.time_s, first[1:] - 1
+    by_file = "device" in table and "device" not in table.header.columns
+    if by_file and time_s[first[:-1]].max() > time_s[last].min():
+        problem = "each file would be a node of its own, but their times lie apart; to join them, "
+        table.is_ambiguous(problem + "write `columns: {device: null}`")
     end_s = time_s[last] + (table.source.interval_s or time_s[last] - time_s[last - 1])
     if "end_s" in table.notes:
         end_s[:] = table.notes["end_s"]

@@ -12,6 +12,7 @@ from mecnet.units import Quantity
 _SPELLINGS = {"deg": r"°[ne]?|deg(rees?)?|dd|wgs ?84", "W/m2": r"w[/_ ]?m\^?-?2"}
 # What titles say in place of a unit of time: a zone, or how dates are spelt.
 _OF_DATES = r"utc|gmt|local|iso ?(8601)?|unix|epoch|(?=.*(yy|h:m))[ymdhst:/. -]+"
+_UNIT_LIKE = r"(?i)[kmu]wh?|wh|[kmg]i?(b|bits?|bytes?|cycles?)|bytes?|[mun]s|km|ft|feet"
 _WORD = re.compile(r"[^\s_.:#°\ufeff/-]+")
 _CAMEL_UNIT = r"(?<=[a-z])(?=[A-Z][a-z]+$|[A-Z]B$)|(?<=[a-z]{3})(?=[A-Z]$)"  # as in timeMs
 
@@ -63,7 +64,10 @@ def _chosen(titles: Sequence[str], column: Column, role: Role) -> Found | None:
     written = [column.unit] if column.unit else [u for _, u in _readings(titles[at]) if u]
     ways = (_with_unit(at, titles[at], unit, role) for unit in written)
     meant = (w for w in ways if "unknown" not in w.problem or column.unit or titles[at][-1] in ")]")
-    return next(meant, None) or _with_unit(at, titles[at], "", role)
+    words = _WORD.findall(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", titles[at]))
+    if not (own := next(meant, None)) and any(re.fullmatch(_UNIT_LIKE, word) for word in words):
+        return Found(at, problem="its title seems to hold a unit")
+    return own or _with_unit(at, titles[at], "", role)
 
 
 def _readings(title: str) -> list[tuple[str, str]]:
@@ -99,7 +103,9 @@ def _with_unit(at: int, title: str, written: str, role: Role) -> Found:
             return Found(at, problem="b may mean bits or bytes")
         prefix = "k" if size[1] + size[2] == "k" else size[1].upper() + size[2]
         unit = prefix + ("B" if size[3] == "b" else size[3])
-    return Found(at, unit, "" if _is_unit(unit, target) else f"unknown unit {written!r}")
+    return Found(
+        at, unit, "" if _is_unit(unit, target) else f"unknown unit {written!r} for {target}"
+    )
 
 
 def _is_unit(unit: str, target: str) -> bool:

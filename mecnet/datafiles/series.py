@@ -21,8 +21,11 @@ def read_timed(source: Source, texts: Texts, *layouts: Layout) -> Table:
     """With a time, a date or both, unless rows come at an interval; and perhaps with a device."""
     time, date = Role(_TIMES, "s"), Role("date", "s")
     timings = [{"time": time, "date": date._replace(required=False)}, {"date": date}]
-    timings = [{"time": Role("", "s", False)}] if source.interval_s else timings
-    return read_table(source, [{**t, **_DEVICE, **own} for own in layouts for t in timings], texts)
+    timings = [{"time": time._replace(required=False)}] if source.interval_s else timings
+    table = read_table(source, [{**t, **_DEVICE, **own} for own in layouts for t in timings], texts)
+    if source.interval_s and "time" in table:
+        table.is_ambiguous("it has times; remove `interval`, or write `columns: {time: null}`")
+    return table
 
 
 def devices_in(table: Table, order: np.ndarray | slice = slice(None)) -> Labels:
@@ -43,7 +46,8 @@ def sort_series(
     """
     device, devices = devices_in(table)
     time_s, began = read_times(table, device, once=True)
-    unnamed = not devices and "device" not in table.source.columns
+    by_column = "device" in table.header.columns or (bool(devices) and "device" not in table)
+    unnamed = not by_column and "device" not in table.source.columns
     for name, cells in ambiguity.spare_columns(table) if unnamed else ():
         if ambiguity.may_name_series(name, cells, time_s, values):
             table.is_ambiguous(ambiguity.may_be(name, ["device"]))

@@ -1,5 +1,6 @@
 """What a scenario says of a data file."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,14 +24,15 @@ class Source(NamedTuple):
 
 
 def expand(names: Sequence[str]) -> list[Path]:
-    """Files, the files in folders, and those that patterns match."""
+    """Files, the files in folders, and those that patterns match; with p2 before p10."""
     paths: list[Path] = []
     for path in map(Path, names):
         found = [path]
         if path.is_dir() or (set("*?[") & set(str(path)) and not path.exists()):
             folder = next(each for each in (path, *path.parents) if each.is_dir())
             matched = folder.glob("*" if folder == path else str(path.relative_to(folder)))
-            found = sorted(f for f in matched if f.is_file() and f.name[0] != ".")
+            files = (f for f in matched if f.is_file() and f.name[0] != "." and f.stat().st_size)
+            found = sorted(files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), str(f)))
         if not found:
             raise ScenarioError(f"no files at {path}")
         paths += found

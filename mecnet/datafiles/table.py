@@ -126,7 +126,8 @@ def read_table(source: Source, layouts: Sequence[Layout], texts: Texts) -> Table
         at = {role: found.position for role, found in rows.header.columns.items()}
         frames.append(rows.cells(at.values())[list(at.values())].set_axis(list(at), axis=1))
     cells = pd.concat(frames, keys=range(len(frames)))
-    if len(source.paths) > 1 and "device" not in {*cells, *source.columns}:
+    has_ids = "id" in cells and any(frame["id"].duplicated().any() for frame in frames)
+    if len(source.paths) > 1 and "device" not in {*cells, *source.columns} and not has_ids:
         names = [file.path.stem for file in files]
         names = names if len(set(names)) == len(names) else list(map(str, range(len(names))))
         cells["device"] = pd.array(names, TEXT).take(cells.index.get_level_values(0))

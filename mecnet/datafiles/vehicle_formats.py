@@ -29,6 +29,7 @@ def sumo_csv_tables(text: str) -> Iterator[str]:
 def sumo_xml_table(path: Path, text: str) -> str:
     """Each position is on the line that it has in the XML."""
     parser, rows, time, lines = expat.ParserCreate(), ["time,device,x,y\n"], "", 1
+    vehicles = set(re.findall('<vehicle id="([^"]*)"', text)) if "<person" in text else set()
 
     def take(name: str, values: dict[str, str]) -> None:
         nonlocal time, lines
@@ -36,6 +37,7 @@ def sumo_xml_table(path: Path, text: str) -> str:
         if name in ("vehicle", "person"):
             gap, get = max(parser.CurrentLineNumber - lines - 1, 0), values.get
             device, lines = get("id", "").replace('"', '""'), lines + gap + 1
+            device = f"person {device}" if name == "person" and device in vehicles else device
             rows.append("\n" * gap + f'{time},"{device}",{get("x", "")},{get("y", "")}\n')
 
     if "<!ENTITY" in text or "<timestep" not in text:

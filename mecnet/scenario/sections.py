@@ -127,8 +127,6 @@ class FileSection(FileKeys, Section):
     @model_validator(mode="after")
     def _load(self) -> Self:
         if self.file is not None and self._table is None:
-            if self.interval and (self.columns or {}).get("time"):
-                raise KeyProblem(["interval"], "does not go with a column for `time`")
             with self._reading() as source:
                 self._table = self._read(
                     source._replace(dates=self.dates, interval_s=self.interval)

@@ -27,7 +27,7 @@ lowest: | $(BIN)/python
 wheel: | $(BIN)/python
 	$(BIN)/python tools/try_wheel.py
 
-bench: .venv/installed-dev
+bench: .venv/installed-bench
 	$(BIN)/python tools/bench.py
 
 baselines: .venv/installed
@@ -49,3 +49,9 @@ $(BIN)/python:
 .venv/installed-dev: constraints.txt setup.cfg pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
 	touch $@ .venv/installed
+
+# mobile-env asks for pygame, which has no build for this Python; pygame-ce is the same module.
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/python -m pip install -q pygame-ce shapely svgpath2mpl
+	$(BIN)/python -m pip install -q --no-deps "mobile-env>=2"
+	touch $@

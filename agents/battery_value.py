@@ -74,9 +74,7 @@ class _Programme(NamedTuple):
     paper: bool
 
     @classmethod
-    def of(
-        cls, obs: mecnet.Observation, name: str, samples: np.ndarray, paper: bool
-    ) -> "_Programme":
+    def of(cls, obs: mecnet.Observation, name: str, samples: np.ndarray, paper: bool) -> _Programme:
         scenario = obs.network.scenario
         group = scenario.devices[name]
         mean_j, spread_j = scenario.harvest_moments_j(group)

@@ -41,7 +41,7 @@ class Workspace(NamedTuple):
     fading: float  # to expect in a later slot
 
     @classmethod
-    def of(cls, state: kernels.State, options: int, toll_slots: int, fading: float) -> "Workspace":
+    def of(cls, state: kernels.State, options: int, toll_slots: int, fading: float) -> Workspace:
         (runs, devices), stations = state.devices.shape, state.stations.shape[1]
         return cls(
             terms=np.zeros((runs, devices), TERMS),

@@ -134,7 +134,7 @@ def _imports(source: bytes) -> list[tuple[int, str]]:
     """Levels and names. Imports count wherever they stand, and so does `import_module("name")`."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # loading it will say so, if it is ever loaded
+    except SyntaxError, ValueError:  # loading it will say so, if it is ever loaded
         return []
     found = []
     for node in nodes:

@@ -62,7 +62,7 @@ _MILLI_FOR_MEGA = re.compile(r"m(Hz|b|B|bits?|bytes?|bps)\b")
 
 
 @functools.cache
-def _registry() -> "pint.UnitRegistry":
+def _registry() -> pint.UnitRegistry:
     import pint
 
     return pint.UnitRegistry(_DEFINITIONS.splitlines())
@@ -109,12 +109,12 @@ class Quantity:
             number = _registry().Quantity(float(match[1]), unit).m_as(self.unit)
         except pint.UndefinedUnitError:
             raise ValueError(f"{problem} (unknown unit; letter case matters)") from None
-        except (pint.PintError, ValueError):
+        except pint.PintError, ValueError:
             raise ValueError(f"{problem} (wrong unit)") from None
         return float(f"{number:.14g}")  # so that `50 uJ` is the same float as 5e-5
 
 
-def convert(values: "np.ndarray", unit: str, target: str) -> "np.ndarray":
+def convert(values: np.ndarray, unit: str, target: str) -> np.ndarray:
     if unit == target:
         return values
     if "dB" in unit:

@@ -15,8 +15,8 @@ from tests.oracle_world import world_of
 from tests.support import Scripted, in_order, spy_on
 
 SEEDS = range(120)
-# The last has outages on boundaries during relays, which are rare.
-RICH_SEEDS = [*range(len(FEATURES) + 36), 61]
+# The last meets its stations' least rates often, which is rare.
+RICH_SEEDS = [*range(len(FEATURES) + 36), 70]
 LABELS = ["outcome", "reason", "site", "task_class"]
 
 

@@ -213,3 +213,14 @@ def test_paths_among_settings_repeat_and_a_default_path_is_not_stored(home):
     mecnet.run(one_cell().replace(agents=agents), "a", out=home / "out")
     assert str(home) not in (home / "out" / "scenario.yaml").read_text()
     assert mecnet.run(home / "out" / "scenario.yaml").scenario.agents["a"]["given"] == "b.csv"
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports(home):
+    (home / "typed.py").write_text(
+        "import mecnet\nclass A(mecnet.Agent):\n    def act(self, obs: Unseen) -> Unseen:\n"
+        "        return mecnet.Action(mecnet.Mode.DROP)\n"
+        "def wait(sim: Unseen):\n    yield sim.timeout(0.01)\n"
+    )
+    scenario, agent = one_cell(processes=[f"{home}/typed.py:wait"]), f"{home}/typed.py:A"
+    found = mecnet.compare(scenario, [agent], runs=2, workers=1)
+    assert list(found.runs.dropped) == [mecnet.run(scenario, agent).summary["dropped"]] * 2

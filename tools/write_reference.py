@@ -12,6 +12,7 @@ import typer.main
 
 import mecnet
 from mecnet.cli import app
+from mecnet.scenario.plugins import signature_of
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = """# Commands
@@ -64,7 +65,7 @@ def signature(name: str, value: Any) -> str:
         return name
     parameters = [
         each.replace(annotation=each.empty)
-        for each in inspect.signature(value).parameters.values()
+        for each in signature_of(value).parameters.values()
         if not each.name.startswith("_") and each.name not in ("self", "cls")
     ]
     return name + re.sub(r"<built-in function (\w+)>", r"\1", str(inspect.Signature(parameters)))

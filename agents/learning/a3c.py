@@ -128,7 +128,7 @@ class A3c(ViewLearner):
             return 0.95 ** (arena.slots // 100_000)
         return falling_pace(arena.progress) if self.settings.schedule == "linear" else 1.0
 
-    def _loss(self, weights: "Tensor", played: Transitions, arena: mecnet.Arena) -> "Tensor":
+    def _loss(self, weights: Tensor, played: Transitions, arena: mecnet.Arena) -> Tensor:
         from mecnet_agents.learning import tensors
 
         later = self.net.by_choice(self.arrays["network"], played.next_inputs, played.next_mask)

@@ -52,7 +52,7 @@ class CriticLearner(ViewLearner):
     def pace(self, arena: mecnet.Arena) -> float:
         return falling_pace(arena.progress) if self.settings.decay else 1.0
 
-    def later_value(self, batch: Transitions, target_q: "Tensor") -> "Tensor":
+    def later_value(self, batch: Transitions, target_q: Tensor) -> Tensor:
         """What the next decision is worth, given the target network's values of its choices."""
         raise NotImplementedError
 
@@ -82,7 +82,7 @@ class CriticLearner(ViewLearner):
         self.follow("critic", self.settings.target_rate)
         return True
 
-    def values(self, name: str, inputs: Any, mask: Any) -> "Tensor":
+    def values(self, name: str, inputs: Any, mask: Any) -> Tensor:
         """One of the networks on tensors, without gradients."""
         return self.net.scores(inputs.new_tensor(self.arrays[name]), inputs, mask)
 

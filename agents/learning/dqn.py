@@ -24,7 +24,7 @@ class Dqn(CriticLearner):
     def scores(self, decisions: Decisions) -> np.ndarray:
         return self.net.scores(self.arrays["critic"], decisions.inputs, decisions.mask)
 
-    def later_value(self, batch: Any, target_q: "Tensor") -> "Tensor":
+    def later_value(self, batch: Any, target_q: Tensor) -> Tensor:
         return target_q.masked_fill(~batch.next_mask, -1e9).amax(-1).sum(1)
 
     def learn(self, arena: mecnet.Arena) -> None:

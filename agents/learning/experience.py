@@ -23,7 +23,7 @@ class Transitions(NamedTuple):
     next_mask: np.ndarray
 
     @classmethod
-    def join(cls, parts: list["Transitions"]) -> "Transitions":
+    def join(cls, parts: list[Transitions]) -> Transitions:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -40,7 +40,7 @@ class Nac(CriticLearner):
     def scores(self, decisions: Decisions) -> np.ndarray:
         return self.net.scores(self.arrays["actor"], decisions.inputs, decisions.mask)
 
-    def later_value(self, batch: Any, target_q: "Tensor") -> "Tensor":
+    def later_value(self, batch: Any, target_q: Tensor) -> Tensor:
         from mecnet_agents.learning import tensors
 
         scores = self.values("actor_target", batch.next_inputs, batch.next_mask)
@@ -61,7 +61,7 @@ class Nac(CriticLearner):
         settings, pace = self.settings, self.pace(arena)
         batch: Any = tensors.on(self.device, self.replay.sample(settings.batch, arena.rng))
 
-        def log_chances_of(weights: "Tensor") -> "Tensor":
+        def log_chances_of(weights: Tensor) -> Tensor:
             return tensors.log_policy(
                 self.net.scores(weights, batch.inputs, batch.mask), batch.mask
             )

@@ -64,7 +64,7 @@ def command(
     studies.finish(findings)
 
 
-def _by_agent(findings: "Findings") -> dict[str, Any]:
+def _by_agent(findings: Findings) -> dict[str, Any]:
     """What `mecnet run --json` gives for each agent, with `difference`, `gap` and timings."""
     from mecnet.results.intervals import RUN_COLUMNS
 

@@ -31,14 +31,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and 
 
 def load_scenario(
     name: str, overrides: list[str] | None, seed: int | None, runs: int | None = None
-) -> "Scenario":
+) -> Scenario:
     from mecnet.scenario.loader import load_with, parse_override
 
     nodes = [parse_override(assignment) for assignment in overrides or ()]
     return load_with(name, [*nodes, *seed_nodes(seed, runs).items()])
 
 
-def seed_nodes(seed: int | None, runs: int | None) -> dict[str, "Node"]:
+def seed_nodes(seed: int | None, runs: int | None) -> dict[str, Node]:
     """Those that were given, each naming its option as its source."""
     from mecnet.scenario.nodes import Node
 

@@ -59,7 +59,7 @@ def conducting(out: Path | None) -> Iterator[None]:
             raise
 
 
-def print_findings(findings: "Findings") -> None:
+def print_findings(findings: Findings) -> None:
     header, rows = findings.text_table(timed=not findings.axes)
     print(f"{printable(findings.title)}. {findings.method}\n")
     print_table(header, rows[:_MOST_ROWS])
@@ -72,7 +72,7 @@ def print_findings(findings: "Findings") -> None:
         print(f"Tables and figures are in {printable(findings.folder)}")
 
 
-def finish(findings: "Findings") -> None:
+def finish(findings: Findings) -> None:
     from mecnet.study.studies import failures_in_words
 
     if findings.failures:

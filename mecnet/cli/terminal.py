@@ -60,7 +60,7 @@ def seeds_of(summary: dict[str, Any]) -> str:
     return seeds_text(summary["seed"], summary["runs"])
 
 
-def print_means(rows: Iterable["Row"], runs: int) -> None:
+def print_means(rows: Iterable[Row], runs: int) -> None:
     from mecnet.results.captions import rounded
     from mecnet.results.labels import means_table
 

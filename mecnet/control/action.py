@@ -67,13 +67,13 @@ class Action:
             setattr(self, name, value)
 
     @classmethod
-    def blank(cls, shape: tuple[int, ...]) -> "Action":
+    def blank(cls, shape: tuple[int, ...]) -> Action:
         """Everyone waits. Its fields are arrays to fill, and a kernel can fill its `rows`."""
         action = object.__new__(cls)
         _set_rows(action, default_rows(shape))
         return action
 
-    def copies(self, shape: tuple[int, ...]) -> Iterator["Action"]:
+    def copies(self, shape: tuple[int, ...]) -> Iterator[Action]:
         """Endless copies of it as it is now, like `blank` ones but quicker: one for each slot."""
         return _Copies(rows_of(self, shape))
 

@@ -86,7 +86,7 @@ class Device:
     apc_hz: float
     rpc_hz: float
 
-    def __init__(self, columns: "_Columns", flat: int, run: int, index: int) -> None:
+    def __init__(self, columns: _Columns, flat: int, run: int, index: int) -> None:
         self._columns, self._flat, self.run, self.index = columns, flat, run, index
 
     @property
@@ -141,7 +141,7 @@ class DeviceOutcome(NamedTuple):
 class DeviceAgent(Configurable):
     """Decides for one device. Each device of each run gets its own deep copy of the agent."""
 
-    _team: "Team"
+    _team: Team
     _run: int
 
     def reset(self) -> None:
@@ -201,7 +201,7 @@ class Team(Agent):
         action = Action.blank(self.shape)
         try:
             action.rows.ravel()[asked] = [decision.row() for decision in decisions]
-        except (AttributeError, TypeError, ValueError, OverflowError):
+        except AttributeError, TypeError, ValueError, OverflowError:
             raise self._explain(asked, decisions) from None
         self._pass_on_reports()
         return action
@@ -211,7 +211,7 @@ class Team(Agent):
         for flat, decision in zip(asked, decisions, strict=True):
             try:
                 rows[0] = decision.row()
-            except (AttributeError, TypeError, ValueError, OverflowError):
+            except AttributeError, TypeError, ValueError, OverflowError:
                 run, device = self._places[flat]
                 break
         return AgentError(

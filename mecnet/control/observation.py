@@ -19,13 +19,13 @@ _NO_SERIES = np.zeros((0, 0), RPC_SERIES)
 class _Field:
     """An array made on first use. It is a copy, so an agent can keep it for later."""
 
-    def __init__(self, make: Callable[["Observation"], np.ndarray]) -> None:
+    def __init__(self, make: Callable[[Observation], np.ndarray]) -> None:
         self._make = make
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, obs: "Observation", owner: type) -> np.ndarray:
+    def __get__(self, obs: Observation, owner: type) -> np.ndarray:
         if obs is None:
             return self
         array = obs.__dict__[self._name] = self._make(obs)
@@ -49,12 +49,12 @@ def _capacity(field: str) -> _Field:
     return _Field(lambda obs: obs.capacity_rows[field].copy())
 
 
-def _age_s(obs: "Observation") -> np.ndarray:
+def _age_s(obs: Observation) -> np.ndarray:
     slots = obs.slot - obs.state.devices["task_arrived_slot"]
     return (slots * obs.slot_s + obs.state.devices["clock_s"]) * obs.has_task
 
 
-def _station_battery_j(obs: "Observation") -> np.ndarray:
+def _station_battery_j(obs: Observation) -> np.ndarray:
     """A station's books are settled only when the slot ends, and a snapshot comes earlier."""
     stations, now_s = obs.state.stations, obs.state.devices["clock_s"][:, :1]
     up_s = now_s - stations["failed_s"] + (obs.slot_s - now_s) * stations["failed"]
@@ -167,7 +167,7 @@ class Observation:
         rows.flags.writeable = False
         return rows
 
-    def copy(self) -> "Observation":
+    def copy(self) -> Observation:
         """An observation that stays whole after the simulation has moved on."""
         return Observation(self.state.copy().read_only(), self.network, self.slot, self.reroutes)
 

@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
         return -self.cost
 
     @classmethod
-    def of(cls, state: State, slot: int) -> "Outcome":
+    def of(cls, state: State, slot: int) -> Outcome:
         """From a state whose `slot` has just been closed."""
         devices = ("cost", "drawn_j", "stored_j", "battery_j", "arrived", "completed", "dropped")
         return cls(

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.metadata
-import inspect
 import json
 import os
 import sys
@@ -20,7 +19,7 @@ from mecnet.control.trained import loaded_learner
 from mecnet.errors import AgentError, suggest
 from mecnet.scenario import Scenario, load
 from mecnet.scenario.nodes import Node
-from mecnet.scenario.plugins import Settings, find_member, split_weights
+from mecnet.scenario.plugins import Settings, find_member, signature_of, split_weights
 from mecnet.scenario.provenance import warn_of_changes
 from mecnet.scenario.strict import validate
 from mecnet.scenario.writer import SCENARIO
@@ -146,7 +145,7 @@ def _check_methods(agent: Agent | DeviceAgent) -> None:
     deciding = {"decide": ["device"]} if isinstance(agent, DeviceAgent) else {"act": ["obs"]}
     for name, arguments in (deciding | {"reset": [], "observe": ["outcome"]}).items():
         try:
-            inspect.signature(getattr(agent, name)).bind(*arguments)
+            signature_of(getattr(agent, name)).bind(*arguments)
         except TypeError:
             wanted = f"def {name}({', '.join(['self', *arguments])})"
             raise AgentError(f"{type(agent).__name__}.{name} must be `{wanted}`") from None
@@ -171,7 +170,7 @@ def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
     if isinstance(own, Learner) and own.checkpoint:
         return {"use": f"{reference}@" * (reference not in names) + str(own.checkpoint)}
     entry: dict[str, Any] = {"use": names.get(reference, reference)}
-    parameters = inspect.signature(kind).parameters.values() if from_instance else ()
+    parameters = signature_of(kind).parameters.values() if from_instance else ()
     unrecorded = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
     for name in type(own.settings).model_fields:
         given, value = name in own.settings.model_fields_set, getattr(own.settings, name)
@@ -180,7 +179,7 @@ def describe(agent: Agent, from_instance: bool) -> dict[str, Any]:
         try:
             value = own.settings.model_dump(include={name})
             entry |= json.loads(json.dumps(value, allow_nan=False, default=os.fspath))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             unrecorded += [name] * given
     return entry | ({UNRECORDED: unrecorded} if unrecorded else {})
 
@@ -214,7 +213,7 @@ def _resolve(label: str, scenario: Scenario | None) -> tuple[AgentClass, dict[st
 
 def _instantiate(kind: AgentClass, settings: dict[str, Any]) -> Agent | DeviceAgent:
     try:
-        inspect.signature(kind).bind(**settings)
+        signature_of(kind).bind(**settings)
     except TypeError as error:
         raise AgentError(
             f"cannot make {kind.__name__}: {error}; an __init__ of its own should take "

@@ -26,7 +26,7 @@ class VirtualQueue(NamedTuple):
     @classmethod
     def of(
         cls, scenario: Scenario | Network, v: float | None = None, theta_j: float | None = None
-    ) -> "VirtualQueue":
+    ) -> VirtualQueue:
         """With defaults that follow from the scenario, shaped (devices,).
 
         Of `obs.network`, they are shaped (runs, devices), and fit the batteries drawn in each run.

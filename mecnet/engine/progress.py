@@ -43,7 +43,7 @@ def stderr_options() -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def progress_bar(simulation: "Simulation") -> Iterator[None]:
+def progress_bar(simulation: Simulation) -> Iterator[None]:
     from rich.progress import MofNCompleteColumn, Progress
 
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), **stderr_options()) as bar:
@@ -52,7 +52,7 @@ def progress_bar(simulation: "Simulation") -> Iterator[None]:
         yield
 
 
-def _tick(simulation: "Simulation", show: Callable[[int], None]) -> Process:
+def _tick(simulation: Simulation, show: Callable[[int], None]) -> Process:
     runs, devices, _ = simulation.network.device_position_m.shape
     stride = max(_DEVICE_SLOTS_PER_UPDATE // (runs * devices + 100), 1)
     while True:

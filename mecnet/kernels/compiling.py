@@ -1,7 +1,7 @@
 """The one way that functions are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -9,10 +9,8 @@ from numba.core.registry import CPUDispatcher
 
 from mecnet.kernels.disk_cache import DiskCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` with numba, and keep the result on disk.
 
     A kernel may not allocate: without numba's reference counting, handing the state to another
@@ -21,17 +19,17 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` whose body is copied into its callers, for small pieces of hot loops."""
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def allocating(function: Function) -> Function:
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     """A `kernel` that may make arrays and lists."""
     return _compile(function, _nrt=True)
 
 
-def specialize(function: Function, *example: Any) -> Function:
+def specialize[Function: Callable[..., Any]](function: Function, *example: Any) -> Function:
     """A kernel's machine code for arguments of exactly the types of `example`.
 
     Calling it skips numba's type check, which takes a microsecond for the state: more than the
@@ -74,7 +72,7 @@ class _Entry(CPUDispatcher):
         return numba.types.Dispatcher(self.callee)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     shared = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}

@@ -282,7 +282,7 @@ class State(NamedTuple):
     log: np.ndarray  # TASK (runs, rows): tasks that ended; no rows if nobody asked
     delay_counts: np.ndarray  # int64 (runs, DELAY_BINS), or no bins in a copy
 
-    def copy(self, runs: slice = slice(None)) -> "State":
+    def copy(self, runs: slice = slice(None)) -> State:
         """A private copy to look ahead on. It keeps no log and no history."""
         kept = self._replace(
             slots=self.slots[:, :1], log=self.log[:, :0], delay_counts=self.delay_counts[:, :0]
@@ -291,14 +291,14 @@ class State(NamedTuple):
         copy.runs["log_rows"] = 0
         return copy
 
-    def read_only(self) -> "State":
+    def read_only(self) -> State:
         """Views that follow this state, and through which numpy refuses to write."""
         views = State(*(array.view() for array in self))
         for view in views:
             view.flags.writeable = False
         return views
 
-    def with_room(self, log_rows: int = 0) -> "State":
+    def with_room(self, log_rows: int = 0) -> State:
         """This state with enough rows for all that a slot can bring.
 
         With `log_rows`, or if it keeps a log already, the log has at least that many to spare.

@@ -53,8 +53,8 @@ def _variance_of_mean(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def summarize_runs(
-    runs: "pd.DataFrame", axes: Sequence[str], baseline: str, shapes: dict[str, tuple[int, int]]
-) -> "pd.DataFrame":
+    runs: pd.DataFrame, axes: Sequence[str], baseline: str, shapes: dict[str, tuple[int, int]]
+) -> pd.DataFrame:
     """A row per point, agent and metric. `shapes` gives each agent's trainings and runs.
 
     An agent that lacks runs at a point gets no rows there: those that survived are no fair sample.

@@ -73,7 +73,7 @@ class Recording:
         try:
             values = np.asarray(value, dtype=float)
             values = np.broadcast_to(values, (runs, *values.shape[1:])).reshape(runs, -1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             got = f"{value!r:.60}" if values is None else f"shape {values.shape}"
             raise AgentError(
                 f"record({name!r}, ...): expected a number, or an array whose first axis is the "

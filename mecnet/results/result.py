@@ -63,36 +63,36 @@ class Result:
         return load(Path(self.folder or "") / "scenario.yaml")
 
     @functools.cached_property
-    def tasks(self) -> "pd.DataFrame":
+    def tasks(self) -> pd.DataFrame:
         """A row per task."""
         return self._table("tasks", "pass tasks=True")
 
     @functools.cached_property
-    def slots(self) -> "pd.DataFrame":
+    def slots(self) -> pd.DataFrame:
         """A row per run and slot."""
         return self._table("slots", "pass slots=True")
 
     @functools.cached_property
-    def records(self) -> "pd.DataFrame":
+    def records(self) -> pd.DataFrame:
         """A row per run and call of the agent's `record`."""
         return self._table("records", "pass slots=True, with an agent that calls record()")
 
     @functools.cached_property
-    def positions(self) -> "pd.DataFrame":
+    def positions(self) -> pd.DataFrame:
         """A row per run and node."""
         return self._table("positions", "pass out=FOLDER")
 
     @functools.cached_property
-    def frames(self) -> "pd.DataFrame":
+    def frames(self) -> pd.DataFrame:
         """A row per node and sampled slot of the first run."""
         return self._table("frames", "pass out=FOLDER")
 
     @functools.cached_property
-    def delays(self) -> "pd.DataFrame":
+    def delays(self) -> pd.DataFrame:
         """A row per bin of delay, with the completed tasks of all runs."""
         return self._table("delays", "pass out=FOLDER")
 
-    def _table(self, name: str, remedy: str) -> "pd.DataFrame":
+    def _table(self, name: str, remedy: str) -> pd.DataFrame:
         if self.folder is None or not (self.folder / f"{name}.parquet").exists():
             raise UserError(f"this result has no {name} table; to keep one, {remedy}")
         if (self.folder / SUMMARY).exists() and SUMMARY_FILE.read(
@@ -119,7 +119,7 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
     return result
 
 
-def _read_table(folder: Path, name: str) -> "pd.DataFrame":
+def _read_table(folder: Path, name: str) -> pd.DataFrame:
     import pandas as pd
 
     path = folder / f"{name}.parquet"

@@ -80,7 +80,7 @@ class Study:
     """What a comparison or a sweep found. The tables are data frames; `record` is `study.json`."""
 
     def __init__(
-        self, record: dict[str, Any], tables: dict[str, "pd.DataFrame"], folder: Path | None = None
+        self, record: dict[str, Any], tables: dict[str, pd.DataFrame], folder: Path | None = None
     ) -> None:
         self.record, self.folder = record, folder
         self.kind: str = record["kind"]
@@ -112,7 +112,7 @@ class Study:
         except (OSError, ValueError, KeyError) as error:
             raise UserError(f"cannot read the study in {path}: {error}") from None
 
-    def against(self, baseline: str) -> "pd.DataFrame":
+    def against(self, baseline: str) -> pd.DataFrame:
         """`summary`, with the paired differences taken from another agent."""
         if baseline not in self.agents:
             raise UserError(f"no agent {baseline!r} here; {suggest(baseline, self.agents)}")
@@ -120,7 +120,7 @@ class Study:
         shapes = {a: (trainings.get(a, 1), self.record["runs"]) for a in (*self.agents, BOUND)}
         return summarize_runs(self.runs, self.keys, baseline, shapes)
 
-    def of(self, metric: str) -> "pd.DataFrame":
+    def of(self, metric: str) -> pd.DataFrame:
         """The rows of `summary` for one metric."""
         if metric not in self.runs:
             raise UserError(
@@ -129,7 +129,7 @@ class Study:
         return self.summary[self.summary.metric == metric]
 
     @property
-    def means(self) -> "pd.DataFrame":
+    def means(self) -> pd.DataFrame:
         """A row per point and agent, and a column per metric."""
         index = [*self.keys, "agent"]
         return self.summary.pivot_table("mean", index, "metric", sort=False)

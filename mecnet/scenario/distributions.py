@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from pydantic import (
@@ -18,15 +18,15 @@ from mecnet.scenario.kinds import DISTRIBUTIONS
 from mecnet.scenario.strict import KeyProblem, Strict
 from mecnet.units import Number
 
-Value = TypeVar("Value")
-Amount = TypeVar("Amount")  # in the unit of a value, but it may be 0
-
 _TAIL = 1e-3  # on each side of `low` and `high`, where there is no end
 _LEAST_MASS = 1e-9
 
 
-class Distribution(Strict, Generic[Value, Amount]):
-    """One of `DISTRIBUTIONS`, or a single value that is always the same."""
+class Distribution[Value, Amount](Strict):
+    """One of `DISTRIBUTIONS`, or a single value that is always the same.
+
+    An `Amount` is in the unit of a `Value`, but it may be 0.
+    """
 
     uniform: tuple[Value, Value] | None = Field(None, description="`[low, high]`.")
     normal: tuple[Value, Amount] | None = Field(None, description="`[mean, deviation]`.")

@@ -19,7 +19,7 @@ class Node(NamedTuple):
     line: int = 0
 
     @classmethod
-    def of(cls, value: Any, source: str) -> "Node":
+    def of(cls, value: Any, source: str) -> Node:
         """Wrap plain Python data."""
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
@@ -41,7 +41,7 @@ class Node(NamedTuple):
             return [node.plain() for node in self.value]
         return self.value
 
-    def find(self, path: Sequence[Key]) -> "Node":
+    def find(self, path: Sequence[Key]) -> Node:
         """The node at `path`, or the deepest one on the way that exists."""
         node = self
         for key in path:
@@ -49,7 +49,7 @@ class Node(NamedTuple):
                 break
             try:
                 node = node.value[key]  # type: ignore[index]
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 break
         return node
 

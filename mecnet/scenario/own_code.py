@@ -7,7 +7,7 @@ from typing import Any
 
 from mecnet.errors import ScenarioError
 from mecnet.scenario.nodes import Key, Node
-from mecnet.scenario.plugins import find_member
+from mecnet.scenario.plugins import find_member, signature_of
 from mecnet.scenario.schema import OwnProcess, Scenario
 from mecnet.scenario.strict import validate
 from mecnet.sources import code_digest
@@ -42,7 +42,7 @@ def own_process(process: OwnProcess) -> Callable[..., Any]:
     if not inspect.isgeneratorfunction(function):
         raise ScenarioError(f"{process.use} must be a function that yields SimPy events")
     try:
-        inspect.signature(function).bind("sim", **process.settings or {})
+        signature_of(function).bind("sim", **process.settings or {})
     except TypeError as error:
         raise ScenarioError(f"{process.use} must take `sim` and its settings: {error}") from None
     return function

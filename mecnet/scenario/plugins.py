@@ -1,8 +1,10 @@
 """Users' own code: loading it by name, and giving it settings."""
 
+import annotationlib
 import functools
 import hashlib
 import importlib
+import inspect
 import re
 import sys
 import traceback
@@ -84,6 +86,11 @@ def find_member(
         hint = suggest(member, own) if own else "it defines none that would do"
         raise mistake(f"{source} has no {noun} {member!r}; {hint}")
     return getattr(module, member)
+
+
+def signature_of(code: Callable[..., Any]) -> inspect.Signature:
+    """Its annotations may name what only a type checker imports."""
+    return inspect.signature(code, annotation_format=annotationlib.Format.FORWARDREF)
 
 
 def refuse_while_loading() -> None:

@@ -4,7 +4,7 @@ import contextlib
 import re
 import typing
 from collections.abc import Iterator, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -14,8 +14,6 @@ from mecnet.scenario.nodes import Key, Node
 
 MAX_PROBLEMS = 10
 ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -55,7 +53,7 @@ class KeyProblem(ValueError):
             raise
 
 
-def validate(model: type[Model], node: Node, prefix: Sequence[Key] = ()) -> Model:
+def validate[Model: BaseModel](model: type[Model], node: Node, prefix: Sequence[Key] = ()) -> Model:
     """Validate `node`, which stands at the key `prefix`, or list its problems by file and line."""
     try:
         return model.model_validate(node.plain())

@@ -144,7 +144,7 @@ class Design:
             if len(set(axis.values)) < len(axis.values):
                 raise self.error(["axes", axis.key], "a value is there twice")
         places = itertools.product(*(axis.values for axis in axes))
-        return axes, list(map(Point, places, scenarios))
+        return axes, list(map(Point, places, scenarios, strict=True))
 
     def _steps(self, key: str, axis: AxisKeys) -> list[list[tuple[str, Node]]]:
         """The overrides for each of an axis's values."""

@@ -38,7 +38,7 @@ class Entrant(NamedTuple):
     identity: Any  # what tells an instance, or trained weights, from others of its class
 
     @classmethod
-    def of(cls, agent: Agent, parcel: Parcel, is_path: bool, identity: Any = None) -> "Entrant":
+    def of(cls, agent: Agent, parcel: Parcel, is_path: bool, identity: Any = None) -> Entrant:
         learns = isinstance(agent, Learner) and not agent.ready
         description = describe(agent, from_instance=identity is not None)
         if isinstance(agent, Learner) and agent.checkpoint:

@@ -19,13 +19,13 @@ class Findings(Study):
 
     ran = reused = 0  # cells and trainings, in the call that returned this
 
-    def figure(self, metric: str | None = None) -> "PaperFigure":
+    def figure(self, metric: str | None = None) -> PaperFigure:
         """A matplotlib figure of any metric; by default, of the study's first."""
         from mecnet.viz.figures import metric_figure
 
         return metric_figure(self, metric or self.metrics[0])
 
-    def figures(self) -> dict[str, "PaperFigure"]:
+    def figures(self) -> dict[str, PaperFigure]:
         """Those that the folder holds, by name."""
         from mecnet.viz.figures import study_figures
 
@@ -34,7 +34,7 @@ class Findings(Study):
     def latex(self) -> str:
         return latex_table(self)
 
-    def _for_people(self) -> "pd.DataFrame":
+    def _for_people(self) -> pd.DataFrame:
         import pandas as pd
 
         header, rows = self.text_table(timed=not self.axes)

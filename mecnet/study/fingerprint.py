@@ -15,7 +15,15 @@ from pydantic import BaseModel
 
 from mecnet.scenario.nodes import Node
 
-_BOOKKEEPING = ("__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl")
+_BOOKKEEPING = (
+    "__dict__",
+    "__weakref__",
+    "__firstlineno__",
+    "__slotnames__",
+    "_abc_impl",
+    "__annotate_func__",
+    "__annotations_cache__",
+)
 
 
 def has_no_import(module: types.ModuleType | None) -> bool:

@@ -109,7 +109,7 @@ def _stored_study(study: Study, folder: Path) -> Study:
     return Study(with_relative_paths(study.record | {"failures": failures}, folder), tables)
 
 
-def as_csv(table: "pd.DataFrame") -> str:
+def as_csv(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets a `'` before it."""
 
     def inert(value: Any) -> Any:

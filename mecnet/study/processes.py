@@ -79,7 +79,7 @@ class Pool:
             worker = self._idle.pop()
         try:
             reply = worker.ask(job)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 worker.process.wait(5)
             return Failure(f"the worker process died: {_cause(worker.stop())}")

@@ -38,7 +38,7 @@ class Store:
         try:
             saved = json.loads((self._cells / f"{key}.json").read_bytes())
             return saved["result"] if saved["format"] == FORMAT else None
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return None
 
     def save_cell(self, key: str, result: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from mecnet.scenario import Scenario
 from mecnet.scenario.groups import Group
 from mecnet.topology.nearest import Locator, Nearest
 from mecnet.topology.placement import place_groups
-
-AnyGroup = TypeVar("AnyGroup", bound=Group)
 
 
 @dataclass(frozen=True)
@@ -45,14 +43,14 @@ class Network:
         """The indices of each group of stations."""
         return group_slices(self.scenario.stations)
 
-    def of_run(self, run: int) -> "Network":
+    def of_run(self, run: int) -> Network:
         one = slice(run, run + 1)
         nearest = (Nearest(*(array[one] for array in each)) for each in (self.heard, self.backhaul))
         positions_m = self.device_position_m[one], self.station_position_m[one]
         return Network(self.scenario, self.seeds[one], *positions_m, *nearest)
 
     @functools.cached_property
-    def task_classes(self) -> "TaskClasses":
+    def task_classes(self) -> TaskClasses:
         workloads = {name: self.scenario.workload(name) for name in self.scenario.devices}
         counts = [len(own.names) for own in workloads.values()]
         names = [label or name for name, own in workloads.items() for label in own.names]
@@ -81,7 +79,9 @@ class TaskClasses(NamedTuple):
     name: np.ndarray
 
 
-def per_node(groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]) -> np.ndarray:
+def per_node[AnyGroup: Group](
+    groups: Mapping[str, AnyGroup], value: Callable[[AnyGroup], Any]
+) -> np.ndarray:
     """One entry per node, from a function of its group."""
     values = np.array([value(group) for group in groups.values()])
     return np.repeat(values, np.array([group.size for group in groups.values()], dtype=int), axis=0)

@@ -58,7 +58,7 @@ class Training:
         return checkpoints.kept_point(self.record["curve"])
 
     @property
-    def curve(self) -> "pd.DataFrame":
+    def curve(self) -> pd.DataFrame:
         """A row per evaluation. The first is the untrained learner's."""
         import pandas as pd
 

@@ -104,7 +104,7 @@ def over_time(
     return figure
 
 
-def delay_histogram(delays: "pd.DataFrame", percentiles_s: Mapping[int, float]) -> Figure:
+def delay_histogram(delays: pd.DataFrame, percentiles_s: Mapping[int, float]) -> Figure:
     """From the narrow bins of a result's `delays`, of which there is at least one."""
     figure, axes = new_axes("Delay (ms)", "Completed tasks (%)")
     ends_ms = 1e3 * delays[["from_s", "to_s"]].to_numpy().ravel()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def draw_learning_curve(curve: "pd.DataFrame", kept: int) -> bytes:
+def draw_learning_curve(curve: pd.DataFrame, kept: int) -> bytes:
     """Validation cost against training slots, with the row whose checkpoint was `kept`."""
     figure = Figure(figsize=(4.5, 3), dpi=200, layout="constrained")
     axes = figure.subplots()

@@ -73,7 +73,7 @@ def _suits_logarithms(places: np.ndarray) -> bool:
     return bool(ratios.max() / ratios.sum() < steps.max() / steps.sum())
 
 
-def _spread_out(axes: Axes, costs: "pd.Series") -> None:
+def _spread_out(axes: Axes, costs: pd.Series) -> None:
     """One poor agent would otherwise press all the good ones into one line."""
     if costs.max() > 5 * costs.min() > 0:
         _logarithmic(axes, "y", costs)
@@ -117,8 +117,8 @@ def training_curves(study: Study) -> PaperFigure:
 
 
 def _panels(
-    study: Study, rows: "pd.DataFrame", by: Sequence[Axis], x_title: str, y_title: str
-) -> tuple[PaperFigure, Iterator[tuple[Axes, "pd.DataFrame"]]]:
+    study: Study, rows: pd.DataFrame, by: Sequence[Axis], x_title: str, y_title: str
+) -> tuple[PaperFigure, Iterator[tuple[Axes, pd.DataFrame]]]:
     """A figure with its titles and legend, and a panel for each combination of the axes `by`."""
     keys = [axis.key for axis in by]
     groups = (
@@ -138,7 +138,7 @@ def _panels(
     figure = PaperFigure((width_in, height_in), layout="constrained")
     grid = figure.subplots(lines, columns, squeeze=False, sharey=True).ravel()
     for index, (axes, (values, _)) in enumerate(zip(grid, chosen, strict=False)):
-        axes.set_title("\n".join(filter(None, map(_setting, by, values))))
+        axes.set_title("\n".join(filter(None, map(_setting, by, values, strict=True))))
         axes.set_xlabel(wrapped(x_title, 50 if count < 3 else 36))
         axes.set_ylabel("" if index % columns else wrapped(y_title, 40))
     for axes in grid[count:]:

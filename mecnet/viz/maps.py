@@ -32,14 +32,14 @@ class Map:
         self.scene = scene_of(build_network(scenario, [scenario.seed]))
 
     @functools.cached_property
-    def figure(self) -> "PaperFigure":
+    def figure(self) -> PaperFigure:
         """Changes to it show in the pictures that `save` writes."""
         from mecnet.viz.map_figure import draw_map
 
         return draw_map(self.scene, self.title)
 
     @functools.cached_property
-    def graph(self) -> "nx.DiGraph":
+    def graph(self) -> nx.DiGraph:
         from mecnet.topology.graph import graph_of
 
         return graph_of(self.scene.network)

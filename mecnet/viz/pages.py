@@ -40,7 +40,7 @@ def _packed(data: object) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
 
 
-def _svg(figure: "Figure") -> str:
+def _svg(figure: Figure) -> str:
     file = io.BytesIO()
     figure.savefig(file, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"

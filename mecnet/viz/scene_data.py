@@ -39,7 +39,7 @@ def scene_data(scene: Scene) -> dict[str, Any]:
     }
 
 
-def replay_data(scene: Scene, table: "pd.DataFrame") -> dict[str, Any]:
+def replay_data(scene: Scene, table: pd.DataFrame) -> dict[str, Any]:
     """Each field as a list per frame; -1 stands for null, and shares are in percent."""
     scenario, times = scene.network.scenario, table.drop_duplicates("slot")
     table = table.assign(stage=table.stage.map({name: code for code, name in enumerate(STAGES)}))

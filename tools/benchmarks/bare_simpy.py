@@ -13,7 +13,7 @@ SLOT_S = 4e-3
 PROBABILITY = 0.6
 SECONDS_PER_BIT = 737.5 / 10e9
 
-Process = Generator[simpy.Event, Any, None]
+Process = Generator[simpy.Event, Any]
 
 
 def run_bare(devices: int, servers: int, slots: int) -> int:

@@ -1,7 +1,5 @@
 """The networks that are timed, and how."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable

@@ -41,8 +41,8 @@ def find_header(path: Path, text: str, layouts: Sequence[Layout], source: Source
     ]
     if named.get("time", True) is None and not (source.interval_s or named.get("date")):
         raise ScenarioError("columns: rows without a `time` need a `date`, or an `interval`")
-    wanted = ", or ".join(" and ".join(names) for names in needs if "date" not in names)
-    wanted = " and ".join(name for name in named if named[name]) if len(named) > 2 else wanted
+    fitting = [n for n, layout in zip(needs, layouts, strict=True) if set(n) <= layout.keys()]
+    wanted = ", or ".join(" and ".join(names) for names in fitting if "date" not in names)
     tried = []
     for separator in _SEPARATORS:
         rows = list(_first_rows(path, lines, separator, source.skip))

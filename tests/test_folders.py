@@ -167,3 +167,21 @@ def test_a_slip_in_an_agent_does_not_cost_its_finished_results(tmp_path):
     with pytest.raises(mecnet.AgentError, match="keeps its tables"):
         compare("DORP")
     assert len(mecnet.read_study(tmp_path / "s").agents) == 2
+
+
+@pytest.mark.parametrize("intruder", ["other settings", "other agents", "a run"])
+def test_a_comparison_of_built_in_agents_survives_another_command(tmp_path, intruder):
+    def compare(slots=5, agent="fixed"):
+        options = {"runs": 2, "bound": False, "metrics": "energy_j", "workers": 1}
+        mecnet.compare("eh-mec", [agent], set={"slots": slots}, out=tmp_path, **options)
+
+    commands = {
+        "other settings": lambda: compare(slots=6),
+        "other agents": lambda: compare(agent="random"),
+        "a run": lambda: mecnet.run(ONE_CELL, "fixed", out=tmp_path, overwrite=True),
+    }
+    compare()
+    before = contents(tmp_path)
+    with pytest.raises(mecnet.UserError, match="holds"):
+        commands[intruder]()
+    assert contents(tmp_path) == before

@@ -255,6 +255,8 @@ def test_a_refusal_shows_the_key_that_reads_the_file(
     [
         ({"tme": "t"}, "no role named 'tme' here; did you mean 'time'"),
         ({"time": "when"}, r"has the titles 't', 'x', 'y'"),
+        ({"x": "x", "latitude": "y"}, "x and latitude do not go together"),
+        ({"date": "day"}, "with the columns time and date and x and y, or date and x and y"),
         ({"time": 0}, "a position from 1"),
         ({"time": None}, "or an `interval`"),
         ({"x": {"column": "x", "unit": "kg"}}, "unknown unit 'kg'"),

@@ -42,7 +42,10 @@ def find_header(path: Path, text: str, layouts: Sequence[Layout], source: Source
     if named.get("time", True) is None and not (source.interval_s or named.get("date")):
         raise ScenarioError("columns: rows without a `time` need a `date`, or an `interval`")
     fitting = [n for n, layout in zip(needs, layouts, strict=True) if set(n) <= layout.keys()]
-    wanted = ", or ".join(" and ".join(names) for names in fitting if "date" not in names)
+    if not fitting:
+        raise ScenarioError(f"columns: {' and '.join(filter(named.get, named))} do not go together")
+    plain = [names for names in fitting if "date" not in names]
+    wanted = ", or ".join(map(" and ".join, plain or fitting))
     tried = []
     for separator in _SEPARATORS:
         rows = list(_first_rows(path, lines, separator, source.skip))
